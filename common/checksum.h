@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace dabnn {
+
+// The CRC-32 of zlib and PNG.
+std::uint32_t crc32(std::span<const std::uint8_t> bytes);
+
+}  // namespace dabnn

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dabnn/status.h"
+
+namespace dabnn {
+
+using Shape = std::vector<std::int64_t>;
+
+constexpr std::size_t kMaxRank = 8;
+// A gigabyte of floats: offsets within a tensor fit 32 bits, and products of two sizes fit 64.
+constexpr std::int64_t kMaxElements = std::int64_t{1} << 28;
+
+// Refuses negative sizes, and shapes over the limits above. Other functions assume that it passed.
+Status check_limits(const Shape& shape);
+
+std::size_t element_count(const Shape& shape);
+// The product of the sizes before `axis`, and of those after it.
+std::size_t outer_count(const Shape& shape, std::size_t axis);
+std::size_t inner_count(const Shape& shape, std::size_t axis);
+// The last size, or 1 for a scalar.
+std::size_t channel_count(const Shape& shape);
+
+// NumPy's broadcasting.
+std::optional<Shape> broadcast(const Shape& a, const Shape& b);
+// Returns `shape` with sizes of 1 in front, up to `rank`.
+Shape with_rank(Shape shape, std::size_t rank);
+// Returns `values[order[i]]` for each i.
+Shape permuted(const Shape& values, const Shape& order);
+// Whether a transposition leaves every element where it is, since it moves only sizes of 1.
+bool keeps_element_order(const Shape& shape, const Shape& order);
+
+std::string to_string(const Shape& shape);
+
+template <class T>
+constexpr T divide_up(T value, T divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <class T>
+constexpr T round_up(T value, T multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+}  // namespace dabnn

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "dabnn/status.h"
+#include "operators.h"
+
+namespace dabnn {
+
+// Returns the shape that `op` gives, after checking all of its attributes and data against its
+// inputs. An operator that passes can run without further checks. The inputs are within limits.
+Result<Shape> output_shape(const Op& op, const std::vector<Shape>& inputs);
+
+}  // namespace dabnn

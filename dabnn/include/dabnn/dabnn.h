@@ -1,0 +1,5 @@
+// The whole C++ API.
+#pragma once
+
+#include "dabnn/model.h"    // IWYU pragma: export
+#include "dabnn/session.h"  // IWYU pragma: export

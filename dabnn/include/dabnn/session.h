@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "dabnn/model.h"
+#include "dabnn/status.h"
+#include "dabnn/tensor.h"
+
+namespace dabnn {
+
+struct SessionOptions {
+  // Counts the calling thread. Results are the same, bit for bit, with any number.
+  int threads = 1;
+  // Times each layer, for layer_seconds().
+  bool profile = false;
+};
+
+// The memory and threads for running a model, one inference at a time. It keeps its model alive.
+class Session {
+ public:
+  static Result<Session> create(const Model& model, const SessionOptions& options = {});
+
+  Session(Session&& other) noexcept;
+  Session& operator=(Session&& other) noexcept;
+  ~Session();
+
+  // Runs one inference, allocating nothing. The lists follow Model::inputs() and outputs(), with
+  // exactly their sizes. Inputs are only read; an output may overlap no other buffer. No pointer
+  // is used after the call.
+  Status run(List<Input> inputs, List<Output> outputs);
+
+  // The last run's time in each of Model::layers(). Empty unless SessionOptions::profile is set.
+  const std::vector<double>& layer_seconds() const;
+
+ private:
+  struct State;
+  explicit Session(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace dabnn

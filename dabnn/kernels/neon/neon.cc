@@ -1,0 +1,148 @@
+// The kernels for plain NEON, on AArch64 and ARMv7.
+#include <array>
+
+#include "neon/binary_conv.h"
+#include "neon/lane_conv.h"
+#include "simd/finish.h"
+#include "simd/float_conv.h"
+#include "simd/int8_conv.h"
+#include "simd/loops.h"
+#include "simd/pool.h"
+
+namespace dabnn::kernels {
+namespace {
+
+struct FloatLanes {
+  using Sums = float32x4_t;
+  static constexpr Arithmetic kArithmetic = Arithmetic::kFloat;
+
+  DABNN_INLINE static Sums start(const ConvTask& /*task*/, int /*vector*/) { return Neon::splat(0); }
+  template <int kLane>
+  DABNN_INLINE static Sums accumulate(Sums sums, uint8x16_t x, uint8x16_t w) {
+    return Neon::multiply_lane_add<kLane>(vreinterpretq_f32_u8(x), vreinterpretq_f32_u8(w), sums);
+  }
+  DABNN_INLINE static Neon::Floats total(Sums sums) { return sums; }
+};
+
+// Without SDOT: widening products, summed in pairs, which leaves two sums for each channel.
+struct WideningDot {
+  struct Sums {
+    int32x4_t low;
+    int32x4_t high;
+  };
+  static constexpr bool kUnsignedInput = false;
+
+  DABNN_INLINE static Sums zero() { return {vdupq_n_s32(0), vdupq_n_s32(0)}; }
+  DABNN_INLINE static int8x16_t load_weights(const std::uint8_t* from) {
+    return vreinterpretq_s8_u8(vld1q_u8(from));
+  }
+  DABNN_INLINE static int8x16_t broadcast(std::int32_t x) {
+    return vreinterpretq_s8_s32(vdupq_n_s32(x));
+  }
+  DABNN_INLINE static void accumulate(Sums& sums, int8x16_t x, int8x16_t w) {
+    sums.low = vpadalq_s16(sums.low, vmull_s8(vget_low_s8(x), vget_low_s8(w)));
+    sums.high = vpadalq_s16(sums.high, vmull_s8(vget_high_s8(x), vget_high_s8(w)));
+  }
+  DABNN_INLINE static Neon::Floats total(Sums sums, const std::int32_t* base) {
+    const uint32x4_t both =
+        Neon::add_pairs(vreinterpretq_u32_s32(sums.low), vreinterpretq_u32_s32(sums.high));
+    return vcvtq_f32_s32(
+        vreinterpretq_s32_u32(vaddq_u32(both, vreinterpretq_u32_s32(vld1q_s32(base)))));
+  }
+};
+
+// Tests each channel's bit of a XORed byte in a lane of its own.
+struct BinaryDepthwise {
+  static constexpr Arithmetic kArithmetic = Arithmetic::kBinaryDepthwise;
+  static constexpr int kChannels = 8;
+
+  template <int kRows>
+  DABNN_INLINE static void tile(const ConvTask& task, const Epilogue& e, std::size_t pixel) {
+    const uint32x4_t places[2] = {{1, 2, 4, 8}, {16, 32, 64, 128}};
+    const std::uint8_t* rows[kRows];
+    locate_rows(task, pixel, rows);
+    uint32x4_t counts[kRows][2] = {};
+    for (std::size_t tap = 0; tap < task.run_count; ++tap) {
+      DABNN_UNROLLED(r, kRows) {
+        const uint32x4_t differ = vdupq_n_u32(rows[r][task.runs[tap].offset] ^ task.weights[tap]);
+        DABNN_UNROLLED(v, 2) counts[r][v] = vsubq_u32(counts[r][v], vtstq_u32(differ, places[v]));
+      }
+    }
+    Tile<Neon, kRows, 2> sums;
+    DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, 2) {
+      const auto base = Neon::load(task.base + task.base_rows[pixel + r] + v * Neon::kLanes);
+      sums[r][v] = Neon::multiply_add(vcvtq_f32_u32(counts[r][v]), Neon::splat(-2), base);
+    }
+    finish_tile<Neon>(sums, e, pixel);
+  }
+};
+
+void pair(const PairTask& given) {
+  const PairTask task = given;  // a copy, which the stores can't alias
+  const uint32x2_t mask = vcreate_u32(task.last_word_mask);
+  std::uint32_t* out = task.paired;
+  const auto write = [&out](uint32x2_t word) {
+    const uint32x4_t a2 = vdupq_lane_u32(word, 0);
+    const uint32x4_t ta = veorq_u32(a2, vdupq_lane_u32(word, 1));
+    vst1q_u32(out, a2);
+    vst1q_u32(out + kNeonCopies, ta);
+    out += 2 * kNeonCopies;
+    return vcnt_u8(vreinterpret_u8_u32(vget_low_u32(ta)));
+  };
+  for (std::size_t i = 0; i < task.positions; ++i) {
+    const std::uint8_t* in = task.bits + i * task.stride;
+    uint16x4_t counts = vdup_n_u16(0);
+    for (std::size_t w = 1; w < task.words; ++w, in += 8) {
+      counts = vpadal_u8(counts, write(vreinterpret_u32_u8(vld1_u8(in))));
+    }
+    counts = vpadal_u8(counts, write(vand_u32(vreinterpret_u32_u8(vld1_u8(in)), mask)));
+    vst1_lane_s32(task.counts + i, vreinterpret_s32_u32(vpaddl_u16(counts)), 0);
+  }
+}
+
+#if defined(__aarch64__)
+void quantize(const QuantizeTask& task) {
+  const float32x4_t scale = vdupq_n_f32(task.scale);
+  const float32x4_t least = vdupq_n_f32(-256);  // below every code, and where NaN goes
+  const int16x8_t zero_point = vdupq_n_s16(static_cast<std::int16_t>(task.zero_point));
+  const uint8x16_t flip = vdupq_n_u8(task.flip);
+  const auto four = [&](const float* in) {
+    return vcvtnq_s32_f32(vmaxnmq_f32(vdivq_f32(vld1q_f32(in), scale), least));
+  };
+  const auto eight = [&](const float* in) {
+    return vqaddq_s16(vqmovn_high_s32(vqmovn_s32(four(in)), four(in + 4)), zero_point);
+  };
+  quantize_blocks(task, [&](const float* in, std::uint8_t* out) {
+    const int8x16_t codes = vqmovn_high_s16(vqmovn_s16(eight(in)), eight(in + 8));
+    vst1q_u8(out, veorq_u8(vreinterpretq_u8_s8(codes), flip));
+  });
+}
+#define DABNN_TILE_CHANNELS "16"
+#else
+// ARMv7 has no vector division, and a reciprocal would round differently.
+constexpr void (*quantize)(const QuantizeTask&) = nullptr;
+#define DABNN_TILE_CHANNELS "8"
+#endif
+
+constexpr std::array kConv{
+    ConvKernel{.name = "binary_4x" DABNN_TILE_CHANNELS "_neon",
+               .arithmetic = Arithmetic::kBinary,
+               .tile_pixels = 4,
+               .tile_channels = kNeonVectors * Neon::kLanes,
+               .run = neon_binary_conv,
+               .copies = kNeonCopies,
+               .max_steps = kNeonMaxSteps,
+               .pair = pair,
+               .sum_terms = sum_terms<Neon>},
+    describe<BinaryDepthwise, 4>("binary_depthwise_4x8_neon"),
+    describe<LaneConv<FloatLanes, kNeonVectors>, 4>("float_4x" DABNN_TILE_CHANNELS "_neon"),
+    describe<DepthwiseConv<Neon, kNeonVectors>, 4>("depthwise_4x" DABNN_TILE_CHANNELS "_neon"),
+    describe<Int8Conv<Neon, WideningDot, kNeonVectors>, 2>("int8_2x" DABNN_TILE_CHANNELS "_neon"),
+};
+
+}  // namespace
+
+constinit const KernelSet kNeon{"neon", kHasNeon, kConv, finish<Neon, kNeonVectors, 2>,
+                                pool<Neon, 2 * kNeonVectors>, quantize, interleave<Neon>};
+
+}  // namespace dabnn::kernels

@@ -1,0 +1,98 @@
+// NEON's float vector, on AArch64 and ARMv7.
+#pragma once
+
+#include <arm_neon.h>
+
+#include "simd/tile.h"
+
+namespace dabnn::kernels {
+
+struct Neon {
+  using Floats = float32x4_t;
+  static constexpr int kLanes = 4;
+
+  DABNN_INLINE static Floats load(const float* from) { return vld1q_f32(from); }
+  DABNN_INLINE static void store(float* to, Floats x) { vst1q_f32(to, x); }
+  DABNN_INLINE static Floats splat(float x) { return vdupq_n_f32(x); }
+  DABNN_INLINE static Floats add(Floats a, Floats b) { return vaddq_f32(a, b); }
+  DABNN_INLINE static Floats multiply(Floats a, Floats b) { return vmulq_f32(a, b); }
+  // It keeps NaN.
+  DABNN_INLINE static Floats clamp(Floats x, Floats low, Floats high) {
+    return vminq_f32(vmaxq_f32(x, low), high);
+  }
+  // x * slope where x is negative.
+  DABNN_INLINE static Floats leak(Floats x, Floats slope) {
+    return vbslq_f32(vcltq_f32(x, splat(0)), vmulq_f32(x, slope), x);
+  }
+
+#if defined(__aarch64__)
+  // a * b + c
+  DABNN_INLINE static Floats multiply_add(Floats a, Floats b, Floats c) {
+    return vfmaq_f32(c, a, b);
+  }
+  // a[kLane] * b + c
+  template <int kLane>
+  DABNN_INLINE static Floats multiply_lane_add(Floats a, Floats b, Floats c) {
+    return vfmaq_laneq_f32(c, b, a, kLane);
+  }
+  // The larger, ignoring NaN in x.
+  DABNN_INLINE static Floats raise(Floats most, Floats x) { return vmaxnmq_f32(most, x); }
+  DABNN_INLINE static uint32x4_t add_pairs(uint32x4_t a, uint32x4_t b) { return vpaddq_u32(a, b); }
+  DABNN_INLINE static uint32x4_t at_least(Floats x, Floats bound) { return vcgeq_f32(x, bound); }
+#else
+  DABNN_INLINE static Floats multiply_add(Floats a, Floats b, Floats c) {
+    return vmlaq_f32(c, a, b);
+  }
+  template <int kLane>
+  DABNN_INLINE static Floats multiply_lane_add(Floats a, Floats b, Floats c) {
+    return vmlaq_lane_f32(c, b, kLane < 2 ? vget_low_f32(a) : vget_high_f32(a), kLane % 2);
+  }
+  DABNN_INLINE static Floats raise(Floats most, Floats x) {
+    return vbslq_f32(vcgtq_f32(x, most), x, most);
+  }
+  DABNN_INLINE static uint32x4_t add_pairs(uint32x4_t a, uint32x4_t b) {
+    return vcombine_u32(vpadd_u32(vget_low_u32(a), vget_high_u32(a)),
+                        vpadd_u32(vget_low_u32(b), vget_high_u32(b)));
+  }
+  // ARMv7 compares subnormal numbers as zeros, yet "x > 0" is stored as "x >= the least subnormal".
+  // So the bits are compared as integers too, which can't tell NaN but can tell those apart.
+  DABNN_INLINE static uint32x4_t at_least(Floats x, Floats bound) {
+    const auto ordered = [](Floats f) {
+      const int32x4_t bits = vreinterpretq_s32_f32(f);
+      const int32x4_t negative = vshrq_n_s32(bits, 31);
+      return vsubq_s32(veorq_s32(vandq_s32(bits, vdupq_n_s32(INT32_MAX)), negative), negative);
+    };
+    return vandq_u32(vcgeq_f32(x, bound), vcgeq_s32(ordered(x), ordered(bound)));
+  }
+#endif
+
+  // Bit c of bits[r] says whether channel c of row r is at least threshold[c].
+  template <int kRows, int kVectors>
+  DABNN_INLINE static void at_least(const Floats (&tile)[kRows][kVectors], const float* threshold,
+                                    std::uint64_t (&bits)[kRows]) {
+    static_assert(kRows <= 4);
+    uint32x4_t rows[kRows] = {};
+    DABNN_UNROLLED(v, kVectors) {
+      const Floats bound = load(threshold + v * kLanes);
+      const uint32x4_t place = {1U << 4 * v, 2U << 4 * v, 4U << 4 * v, 8U << 4 * v};
+      DABNN_UNROLLED(r, kRows) {
+        const uint32x4_t mask = at_least(tile[r][v], bound);
+        rows[r] = v == 0 ? vandq_u32(mask, place) : vbslq_u32(place, mask, rows[r]);
+      }
+    }
+    // Two rounds of pairwise sums leave a row in each lane.
+    const uint32x4_t first = add_pairs(rows[0], rows[1 % kRows]);
+    const uint32x4_t all =
+        add_pairs(first, kRows > 2 ? add_pairs(rows[2 % kRows], rows[3 % kRows]) : first);
+    DABNN_UNROLLED(r, kRows) bits[r] = all[r];
+  }
+};
+
+// Registers allow tiles of 4 pixels by this many vectors.
+#if defined(__aarch64__)
+constexpr int kNeonVectors = 4;
+#else
+constexpr int kNeonVectors = 2;
+#endif
+
+}  // namespace dabnn::kernels

@@ -1,0 +1,45 @@
+// Float tiles for instruction sets whose loads can broadcast, and depthwise tiles for all.
+#pragma once
+
+#include "simd/finish_tile.h"
+
+namespace dabnn::kernels {
+
+template <class V, int kVectors, Arithmetic kKind>
+struct FloatConv {
+  static constexpr Arithmetic kArithmetic = kKind;
+  static constexpr int kChannels = kVectors * V::kLanes;
+
+  template <int kRows>
+  DABNN_INLINE static void tile(const ConvTask& task, const Epilogue& e, std::size_t pixel) {
+    const std::uint8_t* rows[kRows];
+    locate_rows(task, pixel, rows);
+    Tile<V, kRows, kVectors> sums;
+    DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, kVectors) sums[r][v] = V::splat(0);
+    const auto* weights = reinterpret_cast<const float*>(task.weights);
+    const Run* run = task.runs;
+    do {
+      std::size_t at = run->offset;
+      const std::size_t end = at + sizeof(float) * run->steps;
+      do {
+        typename V::Floats w[kVectors];
+        DABNN_UNROLLED(v, kVectors) w[v] = V::load(weights + v * V::kLanes);
+        DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, kVectors) {
+          const auto* x = reinterpret_cast<const float*>(rows[r] + at);
+          const auto input = kKind == Arithmetic::kFloat ? V::splat(*x) : V::load(x + v * V::kLanes);
+          sums[r][v] = V::multiply_add(input, w[v], sums[r][v]);
+        }
+        weights += kChannels;
+        at += sizeof(float);
+      } while (kKind == Arithmetic::kFloat && at != end);
+    } while (++run != task.runs + task.run_count);
+    finish_tile<V>(sums, e, pixel);
+  }
+};
+
+template <class V, int kVectors>
+using BroadcastConv = FloatConv<V, kVectors, Arithmetic::kFloat>;
+template <class V, int kVectors>
+using DepthwiseConv = FloatConv<V, kVectors, Arithmetic::kDepthwise>;
+
+}  // namespace dabnn::kernels

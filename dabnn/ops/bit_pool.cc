@@ -1,0 +1,74 @@
+#include "bits.h"
+#include "pooler.h"
+#include "steps.h"
+#include "unaligned.h"
+
+namespace dabnn {
+namespace {
+
+class BitPoolStep final : public Step {
+ public:
+  BitPoolStep(const Pool& pool, Shape shape, View input, View output, std::vector<std::uint8_t> inverted)
+      : window_(pool.window),
+        shape_(std::move(shape)),
+        input_(input),
+        output_(output),
+        inverted_(std::move(inverted)),
+        rows_(pool_spans(window_.y, shape_[1], pool.kind, 0)),
+        columns_(pool_spans(window_.x, shape_[2], pool.kind, 0)) {}
+
+  void run(const Context& context) const override {
+    const std::size_t bytes = inverted_.size();
+    const std::size_t image_bytes = shape_[1] * shape_[2] * bytes;
+    const std::size_t rows = shape_[0] * rows_.size();
+    const auto pool_rows = [&](Range part, std::uint8_t* /*scratch*/) {
+      std::uint8_t* out = context.data<std::uint8_t>(output_) + part.begin * columns_.size() * bytes;
+      for (std::size_t row = part.begin; row < part.end; ++row) {
+        const std::uint8_t* image = context.data<std::uint8_t>(input_) + row / rows_.size() * image_bytes;
+        for (const kernels::PoolSpan& x : columns_) {
+          pool_pixel(image, rows_[row % rows_.size()], x, out);
+          out += bytes;
+        }
+      }
+    };
+    context.parallel_ranges(rows, std::uint64_t{rows} * columns_.size() * window_.taps() * bytes, pool_rows);
+  }
+
+  std::string kernel() const override { return "bit_pool"; }
+
+ private:
+  void pool_pixel(const std::uint8_t* image, const kernels::PoolSpan& y, const kernels::PoolSpan& x,
+                  std::uint8_t* out) const {
+    const std::size_t bytes = inverted_.size();
+    const auto pool_word = [&]<class Word>(std::size_t at, Word any) {
+      for (std::size_t i = 0; i < y.count; ++i) {
+        const std::size_t first = (y.first + i * window_.y.dilation) * shape_[2] + x.first;
+        for (std::size_t j = 0; j < x.count; ++j) {
+          any |= kernels::load_unaligned<Word>(image + (first + j * window_.x.dilation) * bytes + at);
+        }
+      }
+      kernels::store_unaligned<Word>(out + at, any ^ kernels::load_unaligned<Word>(&inverted_[at]));
+    };
+    std::size_t at = 0;
+    for (; at + 8 <= bytes; at += 8) pool_word(at, std::uint64_t{0});
+    for (; at + 4 <= bytes; at += 4) pool_word(at, std::uint32_t{0});
+    for (; at < bytes; ++at) pool_word(at, std::uint8_t{0});
+  }
+
+  Window window_;
+  Shape shape_;
+  View input_;
+  View output_;
+  std::vector<std::uint8_t> inverted_;
+  std::vector<kernels::PoolSpan> rows_;
+  std::vector<kernels::PoolSpan> columns_;
+};
+
+}  // namespace
+
+StepPointer make_bit_pool(const Pool& pool, const Shape& shape, View input, View output,
+                          const std::vector<std::uint8_t>& inverted) {
+  return std::make_unique<BitPoolStep>(pool, shape, input, output, pack_flags(inverted));
+}
+
+}  // namespace dabnn

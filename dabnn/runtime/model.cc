@@ -1,0 +1,88 @@
+#include "dabnn/model.h"
+
+#include "errors.h"
+#include "file.h"
+#include "format.h"
+#include "guarded.h"
+#include "program.h"
+
+namespace dabnn {
+namespace {
+
+using Bytes = std::vector<std::uint8_t>;
+
+Result<kernels::Registry> choose_kernels(const ModelOptions& options) {
+  const kernels::Registry all;
+  if (options.instruction_set.empty()) return all;
+  if (auto capped = all.up_to(options.instruction_set)) return *std::move(capped);
+  std::string known;
+  for (const std::string& name : instruction_sets()) known += text(known.empty() ? "" : ", ", name);
+  return Status(StatusCode::kUnsupported, text("this CPU has no instruction set ",
+                                               in_quotes(options.instruction_set), "; it has ", known));
+}
+
+Result<std::shared_ptr<const Program>> load(Bytes bytes, const ModelOptions& options) {
+  DABNN_ASSIGN_OR_RETURN(const kernels::Registry registry, choose_kernels(options));
+  DABNN_ASSIGN_OR_RETURN(const Graph graph, read_graph(bytes));
+  const std::size_t file_bytes = bytes.size();
+  bytes = Bytes();  // so that the weights are held twice at most
+  DABNN_ASSIGN_OR_RETURN(Program program, compile(graph, registry));
+  program.file_bytes = file_bytes;
+  return std::make_shared<const Program>(std::move(program));
+}
+
+Status check_size(std::uint64_t size) {
+  if (size <= kMaxFileBytes) return {};
+  return {StatusCode::kResourceExhausted, text("a model of ", size, " bytes is over the limit of ", kMaxFileBytes)};
+}
+
+}  // namespace
+
+const char* version() { return DABNN_VERSION; }
+
+std::vector<std::string> instruction_sets() {
+  const kernels::Registry registry;
+  std::vector<std::string> names;
+  for (const kernels::KernelSet* set : registry.sets()) names.emplace_back(set->name);
+  return names;
+}
+
+Model::Model(std::shared_ptr<const Program> program) : program_(std::move(program)) {}
+
+Result<Model> Model::from_file(const std::string& path, const ModelOptions& options) {
+  return guarded([&]() -> Result<Model> {
+    DABNN_ASSIGN_OR_RETURN(Bytes bytes, read_file(path, kMaxFileBytes));
+    auto program = load(std::move(bytes), options);
+    if (!program.ok()) return within(path, program.status());
+    return Model(std::move(program).value());
+  });
+}
+
+Result<Model> Model::from_bytes(const void* data, std::size_t size, const ModelOptions& options) {
+  return guarded([&]() -> Result<Model> {
+    if (data == nullptr && size > 0) return invalid_argument("the model's bytes are null");
+    DABNN_RETURN_IF_ERROR(check_size(size));
+    const auto* first = static_cast<const std::uint8_t*>(data);
+    DABNN_ASSIGN_OR_RETURN(auto program, load(Bytes(first, first + size), options));
+    return Model(std::move(program));
+  });
+}
+
+Result<Model> Model::from_descriptor(int descriptor, std::uint64_t offset, std::uint64_t length,
+                                     const ModelOptions& options) {
+  return guarded([&]() -> Result<Model> {
+    DABNN_RETURN_IF_ERROR(check_size(length));
+    DABNN_ASSIGN_OR_RETURN(Bytes bytes, read_range(descriptor, offset, length));
+    DABNN_ASSIGN_OR_RETURN(auto program, load(std::move(bytes), options));
+    return Model(std::move(program));
+  });
+}
+
+const std::vector<TensorInfo>& Model::inputs() const { return program_->inputs; }
+const std::vector<TensorInfo>& Model::outputs() const { return program_->outputs; }
+const std::vector<LayerInfo>& Model::layers() const { return program_->layers; }
+std::size_t Model::file_bytes() const { return program_->file_bytes; }
+std::size_t Model::arena_bytes() const { return program_->arena_bytes; }
+std::size_t Model::scratch_bytes_per_thread() const { return program_->scratch_bytes; }
+
+}  // namespace dabnn

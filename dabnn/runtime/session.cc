@@ -1,0 +1,110 @@
+#include "dabnn/session.h"
+
+#include <chrono>
+
+#include "errors.h"
+#include "guarded.h"
+#include "memory_plan.h"
+#include "port_buffer.h"
+#include "program.h"
+#include "thread_pool.h"
+
+namespace dabnn {
+namespace {
+
+constexpr int kMaxThreads = 256;
+
+Input as_input(const Output& output) { return {output.data, output.elements, output.type}; }
+
+bool overlap(const Input& a, const Input& b) {
+  const auto begin = [](const Input& x) { return reinterpret_cast<std::uintptr_t>(x.data); };
+  const auto end = [&](const Input& x) { return begin(x) + x.elements * element_size(x.type); };
+  return begin(a) < end(b) && begin(b) < end(a);
+}
+
+std::uint8_t* as_slot(const float* values) {
+  return reinterpret_cast<std::uint8_t*>(const_cast<float*>(values));
+}
+
+}  // namespace
+
+struct Session::State {
+  State(std::shared_ptr<const Program> shared, const SessionOptions& options)
+      : pool(options.threads, shared->scratch_bytes),
+        program(std::move(shared)),
+        arena(program->arena_bytes),
+        slots(kFirstPortSlot + program->inputs.size() + program->outputs.size()),
+        seconds(options.profile ? program->steps.size() : 0) {
+    slots[kArenaSlot] = arena.data();
+    slots[kConstantSlot] = as_slot(program->constants.data());
+    for (const TensorInfo& info : program->inputs) in.emplace_back("input", info);
+    for (const TensorInfo& info : program->outputs) out.emplace_back("output", info);
+  }
+
+  Status check(List<Input> inputs, List<Output> outputs) const {
+    if (inputs.size() != in.size() || outputs.size() != out.size()) {
+      return invalid_argument("the model has ", in.size(), " inputs and ", out.size(),
+                              " outputs, but was given ", inputs.size(), " and ", outputs.size());
+    }
+    for (std::size_t i = 0; i < in.size(); ++i) DABNN_RETURN_IF_ERROR(in[i].check(inputs[i]));
+    for (std::size_t i = 0; i < out.size(); ++i) {
+      const Input buffer = as_input(outputs[i]);
+      DABNN_RETURN_IF_ERROR(out[i].check(buffer));
+      for (std::size_t j = 0; j < in.size() + i; ++j) {
+        if (overlap(buffer, j < in.size() ? inputs[j] : as_input(outputs[j - in.size()]))) {
+          return invalid_argument("output ", in_quotes(program->outputs[i].name), " overlaps another buffer");
+        }
+      }
+    }
+    return {};
+  }
+
+  void run_steps() {
+    using Clock = std::chrono::steady_clock;
+    const Context context(slots.data(), pool);
+    for (std::size_t i = 0; i < program->steps.size(); ++i) {
+      const auto start = seconds.empty() ? Clock::time_point() : Clock::now();
+      program->steps[i]->run(context);
+      if (!seconds.empty()) seconds[i] = std::chrono::duration<double>(Clock::now() - start).count();
+    }
+  }
+
+  ThreadPool pool;
+  std::shared_ptr<const Program> program;
+  AlignedBytes arena;
+  std::vector<std::uint8_t*> slots;
+  std::vector<PortBuffer> in;
+  std::vector<PortBuffer> out;
+  std::vector<double> seconds;
+};
+
+Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Session::Session(Session&& other) noexcept = default;
+Session& Session::operator=(Session&& other) noexcept = default;
+Session::~Session() = default;
+
+Result<Session> Session::create(const Model& model, const SessionOptions& options) {
+  return guarded([&]() -> Result<Session> {
+    if (model.program_ == nullptr) return invalid_argument("the model has been moved from");
+    if (options.threads < 1 || options.threads > kMaxThreads) {
+      return invalid_argument("a session takes 1 to ", kMaxThreads, " threads, not ", options.threads);
+    }
+    return Session(std::make_unique<State>(model.program_, options));
+  });
+}
+
+[[gnu::noinline]] Status Session::run(List<Input> inputs, List<Output> outputs) {
+  if (state_ == nullptr) return invalid_argument("the session has been moved from");
+  State& s = *state_;
+  DABNN_RETURN_IF_ERROR(s.check(inputs, outputs));
+  std::size_t slot = kFirstPortSlot;
+  for (std::size_t i = 0; i < inputs.size(); ++i) s.slots[slot++] = as_slot(s.in[i].load(inputs[i]));
+  for (std::size_t i = 0; i < outputs.size(); ++i) s.slots[slot++] = as_slot(s.out[i].target(outputs[i]));
+  s.run_steps();
+  for (std::size_t i = 0; i < outputs.size(); ++i) s.out[i].store(outputs[i]);
+  return {};
+}
+
+const std::vector<double>& Session::layer_seconds() const { return state_->seconds; }
+
+}  // namespace dabnn

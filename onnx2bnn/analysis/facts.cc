@@ -1,0 +1,121 @@
+#include "analysis/facts.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace dabnn::converter {
+namespace {
+
+using Hits = Facts::Hits;
+
+// Round numbers are the multiples of 1/256. A trained bias is one about once in 100,000.
+constexpr double kRoundSteps = 256;
+
+bool is_round(float x) { return x * kRoundSteps == std::floor(x * kRoundSteps); }
+
+bool none_negative(const std::vector<float>& values) {
+  return std::ranges::all_of(values, [](float x) { return x >= 0; });
+}
+
+Facts after_adding(Facts x, const std::vector<float>& constant) {
+  x.nonnegative = x.nonnegative && none_negative(constant);
+  if (x.hits != Hits::kAnything && std::ranges::none_of(constant, is_round)) {
+    x.hits = Hits::kNothing;
+    x.fresh = true;
+  }
+  return x;
+}
+
+// For a tensor of which some elements are simply `value`.
+Facts also_holding(Facts x, float value) {
+  if (std::isfinite(value)) x.hits = std::max(x.hits, is_round(value) ? Hits::kRound : Hits::kAnything);
+  x.fresh = false;
+  return x;
+}
+
+Facts with_constant(BinaryKind kind, Facts x, const std::vector<float>& constant, bool reversed) {
+  const bool has_zero = std::ranges::count(constant, 0.0F) > 0;
+  switch (kind) {
+    case BinaryKind::kAdd: return after_adding(x, constant);
+    case BinaryKind::kSub: x.nonnegative = false; return after_adding(x, constant);
+    case BinaryKind::kDiv:
+    case BinaryKind::kPRelu:
+      if (reversed) return {};
+      [[fallthrough]];
+    case BinaryKind::kMul:
+      x.nonnegative = x.nonnegative && none_negative(constant);
+      return has_zero ? also_holding(x, 0) : x;
+    case BinaryKind::kMax: return {.nonnegative = x.nonnegative || none_negative(constant)};
+    default: return {};
+  }
+}
+
+Facts of_binary(const Graph& graph, const Node& node, const Facts& a, const Facts& b) {
+  const BinaryKind kind = std::get<Binary>(node.op).kind;
+  for (const int side : {0, 1}) {
+    const Tensor& tensor = graph.tensors[node.inputs[side]];
+    if (tensor.is_constant()) return with_constant(kind, side == 0 ? b : a, tensor.constant, side == 0);
+  }
+  const bool nonnegative = a.nonnegative && b.nonnegative;
+  const Hits worst = std::max({a.hits, b.hits, Hits::kRound});
+  if (kind == BinaryKind::kMul) return {worst, nonnegative};
+  if (kind != BinaryKind::kAdd && kind != BinaryKind::kSub) return {};
+  const bool fresh = a.fresh || b.fresh;
+  return {fresh ? Hits::kNothing : worst, nonnegative && kind == BinaryKind::kAdd, fresh};
+}
+
+Facts of_node(const Graph& graph, const Node& node, const std::vector<Facts>& inputs) {
+  Facts x = inputs[0];
+  if (const auto* conv = node.as<Conv>()) return after_adding({Hits::kRound}, conv->bias);
+  if (node.as<Binary>() != nullptr) return of_binary(graph, node, x, inputs[1]);
+  if (const auto* unary = node.as<Unary>()) {
+    if (unary->kind == UnaryKind::kClip) {
+      x.nonnegative = (x.nonnegative || unary->alpha >= 0) && unary->beta >= 0;
+      return also_holding(also_holding(x, unary->alpha), unary->beta);
+    }
+    return {.nonnegative = unary->kind == UnaryKind::kAbs || unary->kind == UnaryKind::kSigmoid};
+  }
+  if (const auto* lookup = node.as<Lookup>()) return {.nonnegative = none_negative(lookup->entries)};
+  if (const auto* pad = node.as<Pad>()) {
+    x.nonnegative = x.nonnegative && pad->value >= 0;
+    return also_holding(x, pad->value);
+  }
+  if (node.as<Concat>() != nullptr) {
+    for (const Facts& other : inputs) {
+      x = {std::max(x.hits, other.hits), x.nonnegative && other.nonnegative, x.fresh && other.fresh};
+    }
+    return x;
+  }
+  const bool keeps_values = node.as<Pool>() != nullptr || node.as<Reshape>() != nullptr ||
+                            node.as<Transpose>() != nullptr || node.as<Slice>() != nullptr ||
+                            node.as<Gather>() != nullptr;
+  return keeps_values ? x : Facts{};
+}
+
+}  // namespace
+
+bool Facts::can_hit(float low, float high) const {
+  if (hits == Hits::kRound) return std::ceil(low * kRoundSteps) < high * kRoundSteps;
+  return hits == Hits::kAnything;
+}
+
+std::vector<Facts> gather_facts(const Graph& graph, const Links& links) {
+  std::vector<Facts> facts(graph.tensors.size());
+  for (TensorId id = 0; id < facts.size(); ++id) {
+    facts[id].nonnegative = graph.tensors[id].is_constant() && none_negative(graph.tensors[id].constant);
+  }
+  for (const Port& port : graph.inputs) {
+    facts[port.tensor].nonnegative = port.type == ElementType::kUInt8 || port.type == ElementType::kBool;
+  }
+  for (const Node& node : graph.nodes) {
+    std::vector<Facts> inputs;
+    for (const TensorId id : node.inputs) {
+      inputs.push_back(facts[id]);
+      inputs.back().fresh &= links.readers(id).size() == 1;
+    }
+    facts[node.output] = of_node(graph, node, inputs);
+  }
+  return facts;
+}
+
+}  // namespace dabnn::converter

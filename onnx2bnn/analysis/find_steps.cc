@@ -1,0 +1,94 @@
+#include "analysis/find_steps.h"
+
+#include <algorithm>
+
+namespace dabnn::converter {
+namespace {
+
+// Any element-wise function of a step is a step at the same thresholds.
+std::optional<StepForm> map_levels(const StepForm& before, const Region& region) {
+  if (before.axis && region.axis && before.axis != region.axis) return std::nullopt;
+  StepForm form{before.source, before.axis ? before.axis : region.axis, {}, before.pad};
+  if (form.pad && form.axis && form.pad->before[*form.axis] + form.pad->after[*form.axis] != 0) return std::nullopt;
+  for (std::size_t c = 0; c < std::max(before.steps.size(), region.channels); ++c) {
+    StepFunction& step = form.steps.emplace_back(before.at(c));
+    for (float* level : {&step.below, &step.between, &step.above}) *level = region.evaluate(c, *level);
+    if (form.pad) step.border = region.evaluate(c, step.border);
+    const double size = std::abs(step.above - step.below);
+    if (same_level(step.between, step.above, size)) {
+      step.upper = step.threshold;
+    } else if (same_level(step.between, step.below, size)) {
+      step.threshold = step.upper;
+    }
+    if (!step.has_three_levels()) step.between = step.above;
+  }
+  form.simplify();
+  return form;
+}
+
+class Finder {
+ public:
+  explicit Finder(Graph& graph) : graph_(graph), links_(graph), facts_(gather_facts(graph, links_)) {}
+
+  StepForms run() {
+    for (std::size_t i = 0, count = graph_.nodes.size(); i < count; ++i) {
+      const TensorId output = graph_.nodes[i].output;
+      if (auto form = form_of(i)) forms_[output] = *std::move(form);
+    }
+    return std::move(forms_);
+  }
+
+ private:
+  std::optional<StepForm> form_of(std::size_t index) {
+    const Node& node = graph_.nodes[index];
+    if (node.as<Conv>() != nullptr) return std::nullopt;
+    // It gets a copy, since adding nodes moves them.
+    if (!is_elementwise(node.op)) return move_steps(graph_, Node(node), forms_);
+    const auto is_inner = [&](std::size_t reader) { return is_elementwise(graph_.nodes[reader].op); };
+    if (!std::ranges::all_of(links_.readers(node.output), is_inner)) {
+      if (auto form = search(node.output)) return form;
+    }
+    if (!is_comparison(node.op)) return std::nullopt;
+    return StepForm{node.output, std::nullopt, {{0.5F, 0.5F, 0, 1, 1}}};
+  }
+
+  std::optional<StepForm> search(TensorId result) const {
+    const std::vector<Region> regions = Region::ending_in(graph_, links_, result);
+    if (regions.empty()) return std::nullopt;
+    const auto inherited = [&](const Region& region) {
+      const auto found = forms_.find(region.source);
+      return found == forms_.end() ? std::nullopt : map_levels(found->second, region);
+    };
+    if (auto form = inherited(regions.back())) return form;
+
+    // A larger region saves computing its inner tensors. But once a source is needed as floats
+    // anyway, its bits come cheapest from there, unless going further rules out a third level.
+    std::optional<StepForm> best;
+    bool passed_shared = false;
+    for (const Region& region : regions) {
+      auto form = prove_step(region, facts_[region.source]);
+      if (!form && best) break;
+      if (!form) continue;
+      const bool fewer = !best || (best->has_three_levels() && !form->has_three_levels());
+      if (fewer || (!passed_shared && form->has_three_levels() == best->has_three_levels())) {
+        best = std::move(form);
+        passed_shared = false;
+      }
+      passed_shared |= region.source_is_shared;
+      if (passed_shared && !best->has_three_levels()) break;
+    }
+    for (auto region = regions.begin(); !best && region != regions.end(); ++region) best = inherited(*region);
+    return best;
+  }
+
+  Graph& graph_;
+  Links links_;
+  std::vector<Facts> facts_;
+  StepForms forms_;
+};
+
+}  // namespace
+
+StepForms find_steps(Graph& graph) { return Finder(graph).run(); }
+
+}  // namespace dabnn::converter

@@ -1,0 +1,34 @@
+// ONNX to .dab.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph.h"
+#include "passes/calibrate.h"
+
+namespace dabnn::converter {
+
+struct Options {
+  // By input name. An empty name stands for the model's only input.
+  std::map<std::string, Shape> input_shapes;
+  // Inner tensors to give as outputs, after the model's own.
+  std::vector<std::string> extra_outputs;
+  // If any, one .npy file for each input to calibrate int8 layers on.
+  std::vector<std::string> int8_samples;
+};
+
+struct Conversion {
+  Graph graph;
+  std::vector<std::uint8_t> bytes;  // of the .dab file
+  std::uint64_t onnx_bytes = 0;     // with its external data
+  std::optional<Agreement> int8;
+};
+
+// `folder` is where the model's external data lies.
+Result<Conversion> convert(std::span<const std::uint8_t> onnx, const std::string& folder, const Options& options);
+
+}  // namespace dabnn::converter

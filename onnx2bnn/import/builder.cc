@@ -1,0 +1,131 @@
+// Layout and folding. builder_elementwise.cc and builder_movement.cc have the rest.
+#include "import/builder.h"
+
+#include <algorithm>
+
+#include "evaluate.h"
+#include "refusal.h"
+#include "shape_rules.h"
+
+namespace dabnn::converter {
+
+Shape leading_order(const std::vector<Value>& inputs, std::size_t rank) {
+  Shape order = plain_order(rank);
+  std::pair<std::size_t, bool> best{0, false};
+  for (const Value& x : inputs) {
+    if (x.is_constant() || x.shape.size() != rank) continue;
+    const std::pair claim{element_count(x.shape), x.order != plain_order(rank)};
+    if (claim <= best) continue;
+    best = claim;
+    order = x.order;
+  }
+  return order;
+}
+
+void Builder::note_quantized(const Value& output, const Value& input, const Value& weights) {
+  if (input.grid && weights.grid) draft_.quantized[output.tensor] = {*input.grid, *weights.grid};
+}
+
+Value Builder::add_input(const std::string& name, ElementType type, const Shape& shape) {
+  const TensorId tensor = draft_.graph.add_tensor({shape});
+  draft_.graph.inputs.push_back({name, tensor, type});
+  return {.type = type, .shape = shape, .tensor = tensor, .order = plain_order(shape.size())};
+}
+
+TensorId Builder::emit(Op op, std::vector<TensorId> inputs) {
+  const bool is_lookup = std::holds_alternative<Lookup>(op);
+  const TensorId output = must(draft_.graph.add_node(node_name_, std::move(op), std::move(inputs)));
+  require(element_count(draft_.graph.shape(output)) > 0, "its output is empty");
+  if (is_lookup) lookups_[output] = draft_.graph.nodes.size() - 1;
+  return output;
+}
+
+TensorId Builder::reshaped(TensorId tensor, const Shape& shape) {
+  if (draft_.graph.shape(tensor) == shape) return tensor;
+  const std::tuple key{tensor, true, shape};
+  if (!moves_.contains(key)) moves_.emplace(key, emit(Reshape{shape}, {tensor}));
+  return moves_.at(key);
+}
+
+TensorId Builder::store(const Value& x, const Shape& order) {
+  if (x.is_constant()) {
+    require(!x.constant->empty(), "it needs an empty tensor at run time");
+    const Value stored = transpose(x, order);
+    return draft_.graph.add_tensor({stored.shape, {stored.constant->begin(), stored.constant->end()}});
+  }
+  const Shape moves = permuted(inverse_order(x.order), order);
+  if (keeps_element_order(x.stored_shape(), moves)) return reshaped(x.tensor, permuted(x.shape, order));
+  const TensorId whole = reshaped(x.tensor, x.stored_shape());
+  const std::tuple key{whole, false, moves};
+  if (!moves_.contains(key)) moves_.emplace(key, emit(Transpose{moves}, {whole}));
+  return moves_.at(key);
+}
+
+Value Builder::fold(const Op& op, const std::vector<Value>& inputs, ElementType type) const {
+  std::vector<Shape> shapes;
+  std::vector<const double*> data;
+  for (const Value& x : inputs) {
+    shapes.push_back(x.shape);
+    data.push_back(x.constant->data());
+  }
+  const Shape shape = must(output_shape(op, shapes));
+  const std::size_t most = std::max<std::size_t>(1 << 24, 4 * largest_stored_);
+  require(element_count(shape) <= most, "it makes a constant of shape ", shape, ", over the limit of ", most, " elements");
+  std::vector<double> values(element_count(shape));
+  evaluate<double>(op, {shapes, data, shape, values.data()});
+  return make_constant(shape, std::move(values), type);
+}
+
+Value Builder::apply(Op op, const std::vector<Value>& inputs, const Shape& order) {
+  const bool plain = order == plain_order(order.size());
+  const auto order_of = [&](std::size_t rank) { return rank == order.size() ? order : plain_order(rank); };
+  if (plain && can_evaluate(op) && std::ranges::all_of(inputs, &Value::is_constant)) {
+    return fold(op, inputs, inputs[0].type);
+  }
+  std::vector<TensorId> tensors;
+  tensors.reserve(inputs.size());
+  for (const Value& x : inputs) tensors.push_back(store(x, order_of(x.shape.size())));
+  const TensorId output = emit(std::move(op), std::move(tensors));
+  const Shape& stored = draft_.graph.shape(output);
+  const Shape result_order = order_of(stored.size());
+  return {.type = inputs[0].type, .shape = permuted(stored, inverse_order(result_order)), .tensor = output, .order = result_order};
+}
+
+Value Builder::transpose(const Value& x, const Shape& permutation) {
+  Value result = x;
+  result.shape = must(output_shape(Transpose{permutation}, {x.shape}));
+  if (!x.is_constant()) {
+    result.order = permuted(inverse_order(permutation), x.order);
+  } else if (!keeps_element_order(x.shape, permutation)) {
+    result.constant = fold(Transpose{permutation}, {x}, x.type).constant;
+  }
+  return result;
+}
+
+Value Builder::reshape(const Value& x, const Shape& shape) {
+  Value result = x;
+  result.shape = must(output_shape(Reshape{shape}, {x.shape}));
+  if (shape == x.shape) return result;
+  result.order = plain_order(shape.size());
+  if (x.is_constant()) return result;
+
+  const auto long_axes = [](const Shape& sizes) {
+    Shape axes = plain_order(sizes.size());
+    std::erase_if(axes, [&](std::int64_t axis) { return sizes[axis] == 1; });
+    return axes;
+  };
+  const Shape before = long_axes(x.shape);
+  const Shape after = long_axes(shape);
+  if (permuted(x.shape, before) == permuted(shape, after)) {
+    // Only sizes of 1 come or go. They are stored first, so that the channels stay last.
+    std::erase_if(result.order, [&](std::int64_t axis) { return shape[axis] != 1; });
+    for (const std::int64_t axis : x.order) {
+      if (x.shape[axis] != 1) result.order.push_back(after[std::ranges::find(before, axis) - before.begin()]);
+    }
+  } else if (!keeps_element_order(x.shape, x.order)) {
+    result.tensor = store(x, plain_order(x.shape.size()));
+  }
+  return result;
+}
+
+}  // namespace dabnn::converter

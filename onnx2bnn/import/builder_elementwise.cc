@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <span>
+
+#include "import/builder.h"
+#include "refusal.h"
+#include "shape_rules.h"
+
+namespace dabnn::converter {
+namespace {
+
+bool is_uniform_along(const Value& constant, std::size_t axis) {
+  const std::vector<double>& values = *constant.constant;
+  const std::size_t inner = inner_count(constant.shape, axis);
+  const std::size_t block = inner * constant.shape[axis];
+  for (auto first = values.begin(); first != values.end(); first += static_cast<std::ptrdiff_t>(block)) {
+    const std::span part(first, block);
+    if (!std::ranges::equal(part.first(block - inner), part.last(block - inner))) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+// Exports often expand a per-channel constant to the whole image. Broadcasting does that for free
+// along the axes that the computed inputs, of shape `covered`, already have.
+Value Builder::shrink_constant(Value constant, const Shape& covered) {
+  for (std::int64_t axis = 0; axis < constant.rank(); ++axis) {
+    if (constant.shape[axis] > 1 && covered[axis] > 1 && is_uniform_along(constant, axis)) {
+      constant = slice_axis(constant, axis, 0, 1);
+    }
+  }
+  return constant;
+}
+
+// A function of look-ups of one quantized tensor is itself a look-up of that tensor.
+std::optional<TensorId> Builder::extend_lookup(const Op& op, const std::vector<Value>& inputs) {
+  const Node* first = nullptr;
+  std::vector<Value> tables;
+  for (const Value& x : inputs) {
+    if (x.is_constant()) {
+      if (x.constant->size() != 1) return std::nullopt;
+      tables.push_back(reshape(x, {}));
+      continue;
+    }
+    const auto found = lookups_.find(x.tensor);
+    if (found == lookups_.end()) return std::nullopt;
+    const Node& node = draft_.graph.nodes[found->second];
+    const auto& lookup = std::get<Lookup>(node.op);
+    if (first == nullptr) first = &node;
+    if (node.inputs != first->inputs || lookup.quantizer != first->as<Lookup>()->quantizer) return std::nullopt;
+    tables.push_back(make_constant({Lookup::kEntries}, {lookup.entries.begin(), lookup.entries.end()}));
+  }
+  if (first == nullptr) return std::nullopt;
+  const auto entries = fold(op, tables, ElementType::kFloat32).constant;
+  return emit(Lookup{first->as<Lookup>()->quantizer, {entries->begin(), entries->end()}}, first->inputs);
+}
+
+// Works on the tensors as they stand, so that a pending reshape doesn't come between a layer and
+// the operators that could fuse into it.
+std::optional<TensorId> Builder::apply_in_place(const Op& op, const std::vector<Value>& inputs, const Value& lead) {
+  const Shape actual = draft_.graph.shape(lead.tensor);
+  for (const Value& x : inputs) {
+    const Shape stored = permuted(x.shape, lead.order);
+    const std::size_t count = element_count(stored);
+    const bool fits = x.is_constant()
+                          ? count == 1 || (count == channel_count(stored) && count == channel_count(actual))
+                          : x.shape == lead.shape && x.order == lead.order && draft_.graph.shape(x.tensor) == actual;
+    if (!fits) return std::nullopt;
+  }
+  if (const auto lookup = extend_lookup(op, inputs)) return lookup;
+  std::vector<TensorId> tensors;
+  for (const Value& x : inputs) {
+    if (!x.is_constant()) {
+      tensors.push_back(x.tensor);
+      continue;
+    }
+    const Value flat = reshape(x, x.constant->size() == 1 ? Shape{} : Shape{actual.back()});
+    tensors.push_back(store(flat, flat.order));
+  }
+  return emit(op, std::move(tensors));
+}
+
+Value Builder::elementwise(const Op& op, std::vector<Value> inputs, ElementType type) {
+  if (std::ranges::all_of(inputs, &Value::is_constant)) return fold(op, inputs, type);
+  std::vector<Shape> shapes;
+  shapes.reserve(inputs.size());
+  for (const Value& x : inputs) shapes.push_back(x.shape);
+  const Shape shape = must(output_shape(op, shapes));
+  require(element_count(shape) > 0, "its output is empty");
+
+  Shape covered(shape.size(), 1);
+  for (Value& x : inputs) {
+    x = reshape(x, with_rank(x.shape, shape.size()));
+    if (!x.is_constant()) covered = broadcast(covered, x.shape).value_or(covered);
+  }
+  for (Value& x : inputs) {
+    if (x.is_constant()) x = shrink_constant(x, covered);
+  }
+  const Value& lead = *std::ranges::find_if_not(inputs, &Value::is_constant);
+  if (lead.shape == shape) {
+    if (const auto tensor = apply_in_place(op, inputs, lead)) {
+      return {.type = type, .shape = shape, .tensor = *tensor, .order = lead.order};
+    }
+  }
+  return with_type(apply(op, inputs, leading_order(inputs, shape.size())), type);
+}
+
+Value Builder::unary(UnaryKind kind, const Value& x, float alpha, float beta) {
+  return elementwise(Unary{kind, alpha, beta}, {x}, x.type);
+}
+
+Value Builder::binary(BinaryKind kind, const Value& a, const Value& b) {
+  return elementwise(Binary{kind}, {a, b}, b.is_integer() ? a.type : b.type);
+}
+
+}  // namespace dabnn::converter

@@ -1,0 +1,124 @@
+#include "import/importer.h"
+
+#include "import/call.h"
+#include "import/node_order.h"
+
+namespace dabnn::converter {
+namespace {
+
+Importers make_table(std::initializer_list<void (*)(Importers&)> families) {
+  Importers table;
+  for (const auto add : families) add(table);
+  return table;
+}
+
+const Importers& standard_operators() {
+  static const Importers table = make_table(
+      {add_elementwise_operators, add_shape_operators, add_movement_operators, add_conv_operators, add_matrix_operators,
+       add_pool_operators, add_reduction_operators, add_normalization_operators, add_resize_operators, add_int8_operators});
+  return table;
+}
+
+const Importers& qonnx_operators() {
+  static const Importers table = make_table({add_qonnx_operators});
+  return table;
+}
+
+const Importers::mapped_type* find_importer(const OnnxNode& node) {
+  const bool qonnx = node.domain == "onnx.brevitas" || node.domain.starts_with("finn") || node.domain.starts_with("qonnx");
+  if (!qonnx && !node.domain.empty()) return nullptr;
+  const Importers& table = qonnx ? qonnx_operators() : standard_operators();
+  const auto found = table.find(node.op_type);
+  return found == table.end() ? nullptr : &found->second;
+}
+
+class Importer {
+ public:
+  explicit Importer(const OnnxModel& model) : model_(model), builder_(draft_) {}
+
+  Draft run(const std::vector<Shape>& input_shapes, const std::vector<std::string>& outputs) {
+    const std::vector<const OnnxNode*> nodes = order_nodes(model_, outputs);
+    for (const OnnxNode* node : nodes) {
+      for (const std::string& name : node->inputs) ++uses_[name];
+    }
+    for (const std::string& name : outputs) ++uses_[name];
+    for (std::size_t i = 0; i < model_.inputs.size(); ++i) {
+      const OnnxInput& input = model_.inputs[i];
+      if (!input.type) refuse("input ", in_quotes(input.name), " is not a tensor of numbers");
+      values_[input.name] = builder_.add_input(input.name, *input.type, input_shapes[i]);
+    }
+    for (const OnnxNode* node : nodes) import_node(*node);
+    if (!faults_.empty()) throw Refusal({StatusCode::kUnsupported, faults_});
+    for (const std::string& name : outputs) {
+      const Value value = take(name).value_or(Value{});
+      require(element_count(value.shape) > 0, "output ", in_quotes(name), " is empty");
+      builder_.set_node_name(name);
+      draft_.graph.outputs.push_back({name, builder_.store(value, plain_order(value.shape.size())), value.type});
+    }
+    return std::move(draft_);
+  }
+
+ private:
+  // Returns nothing if the node that should give it was refused. A value goes at its last use.
+  std::optional<Value> take(const std::string& name) {
+    if (!values_.contains(name) && model_.initializers.contains(name)) {
+      values_[name] = model_.initializers.at(name)();
+      builder_.allow_folding(values_[name].constant->size());
+    }
+    const auto found = values_.find(name);
+    if (found == values_.end()) return std::nullopt;
+    Value value = found->second;
+    if (--uses_[name] == 0) values_.erase(found);
+    return value;
+  }
+
+  void import_node(const OnnxNode& node) {
+    const auto* importer = find_importer(node);
+    if (importer == nullptr) return note_fault(node, " is not supported; see docs/operators.md");
+    std::vector<std::optional<Value>> inputs;
+    for (const std::string& name : node.inputs) {
+      inputs.push_back(name.empty() ? std::nullopt : take(name));
+      if (!name.empty() && !inputs.back()) return;
+    }
+    try {
+      builder_.set_node_name(node.name);
+      Call call(builder_, node, model_.opset, std::move(inputs));
+      std::vector<Value> results = (*importer)(call).values;
+      for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+        if (node.outputs[i].empty() || !uses_.contains(node.outputs[i])) continue;
+        require(i < results.size(), "its output ", i, " is not supported");
+        values_[node.outputs[i]] = std::move(results[i]);
+      }
+    } catch (const Refusal& refusal) {
+      note_fault(node, text(" can't be converted: ", refusal.status().message()));
+    }
+  }
+
+  void note_fault(const OnnxNode& node, const std::string& fault) {
+    faults_ += text(faults_.empty() ? "" : "\n", "node ", in_quotes(node.name), " (", node.domain,
+                    node.domain.empty() ? "" : ".", node.op_type, ")", fault);
+  }
+
+  const OnnxModel& model_;
+  Draft draft_;
+  Builder builder_;
+  std::map<std::string, Value> values_;
+  std::map<std::string, std::size_t> uses_;
+  std::string faults_;
+};
+
+}  // namespace
+
+Draft import_graph(const OnnxModel& model, const std::vector<Shape>& input_shapes, const std::vector<std::string>& outputs) {
+  return Importer(model).run(input_shapes, outputs);
+}
+
+std::vector<std::string> supported_operators() {
+  std::vector<std::string> names;
+  for (const Importers* table : {&standard_operators(), &qonnx_operators()}) {
+    for (const auto& [name, unused] : *table) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace dabnn::converter

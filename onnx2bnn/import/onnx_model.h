@@ -1,0 +1,56 @@
+// An ONNX file as plain structures, which keeps protobuf out of the rest of the converter.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "import/value.h"
+
+namespace dabnn::converter {
+
+// Decodes a stored tensor when it is needed, so that unused ones cost nothing and can't be refused.
+using LazyConstant = std::function<Value()>;
+
+// A single number is a list of one.
+struct OnnxAttribute {
+  Shape integers;
+  std::vector<float> floats;
+  std::string string;
+  LazyConstant tensor;
+};
+
+struct OnnxNode {
+  std::string name;  // its first output's, if it has none
+  std::string op_type;
+  std::string domain;
+  std::vector<std::string> inputs;  // an empty name is an input left out
+  std::vector<std::string> outputs;
+  std::map<std::string, OnnxAttribute> attributes;
+};
+
+struct OnnxInput {
+  std::string name;
+  std::optional<ElementType> type;  // nothing if dabnn has no such tensors
+  std::optional<Shape> shape;       // -1 for a dynamic size
+};
+
+struct OnnxModel {
+  std::int64_t opset = 1;
+  std::vector<OnnxNode> nodes;
+  std::map<std::string, LazyConstant> initializers;
+  std::vector<OnnxInput> inputs;  // without those that have an initializer
+  std::vector<std::string> outputs;
+  std::uint64_t external_bytes = 0;  // as far as the file declares them
+};
+
+// External data is read from `folder` or below, and from nowhere else.
+OnnxModel parse_onnx(std::span<const std::uint8_t> bytes, const std::string& folder);
+
+// Maps a TensorProto.DataType.
+std::optional<ElementType> element_type_from_onnx(std::int64_t data_type);
+
+}  // namespace dabnn::converter

@@ -1,0 +1,153 @@
+#include <limits>
+
+#include "import/call.h"
+
+namespace dabnn::converter {
+namespace {
+
+using B = BinaryKind;
+using U = UnaryKind;
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+// Before opset 7, the second input could be lined up with any axis of the first.
+Value second_input(Call& c) {
+  if (c.opset >= 7 || c.attribute("axis") == nullptr || c.integer("broadcast", 0) == 0) return c[1];
+  Shape shape = c[1].shape;
+  shape.resize(std::max(c[1].rank(), c[0].rank() - c.axis(0)), 1);
+  return c.build.reshape(c[1], shape);
+}
+
+Value compare(Call& c, B kind, const Value& a, const Value& b) {
+  return c.build.elementwise(Binary{kind}, {a, b}, ElementType::kBool);
+}
+
+Value is_zero(Call& c, const Value& x) { return compare(c, B::kEqual, x, make_scalar(0)); }
+
+// Integers wrap round. Those of 8 bits are the ones that do so within what a float holds.
+Value wrapped(Builder& build, const Value& x, ElementType type) {
+  if (type != ElementType::kUInt8 && type != ElementType::kInt8) return with_type(x, type);
+  const Value shifted = build.add(x, make_scalar(type == ElementType::kInt8 ? 128 : 0));
+  const Value laps = build.unary(U::kFloor, build.div(shifted, make_scalar(256)));
+  return with_type(build.sub(x, build.mul(laps, make_scalar(256))), type);
+}
+
+Value cast(Call& c, ElementType type) {
+  const Value& x = c[0];
+  if (type == x.type) return x;
+  if (type == ElementType::kBool) return is_zero(c, is_zero(c, x));
+  if (type == ElementType::kFloat32 && x.is_constant()) return make_constant(x.shape, *x.constant);
+  if (type == ElementType::kFloat32 || x.type == ElementType::kBool) return with_type(x, type);
+  return wrapped(c.build, x.is_integer() ? x : c.build.unary(U::kTrunc, x), type);
+}
+
+Value arithmetic(Call& c, B kind) {
+  Value y = c.build.elementwise(Binary{kind}, {c[0], second_input(c)}, c[0].type);
+  if (y.is_integer() && (kind == B::kDiv || kind == B::kPow)) y = c.build.unary(U::kTrunc, y);
+  return wrapped(c.build, y, c[0].type);
+}
+
+Outputs modulo(Call& c) {
+  if (c.integer("fmod", 0) != 0) return arithmetic(c, B::kRemainder);
+  const Value times = c.build.unary(U::kFloor, c.build.div(c[0], c[1]));
+  return c.build.sub(c[0], c.build.mul(times, c[1]));
+}
+
+Value combine_all(Call& c, B kind) {
+  Value result = c[0];
+  for (std::size_t i = 1; i < c.input_count(); ++i) result = c.build.binary(kind, result, c[i]);
+  return result;
+}
+
+Outputs clip(Call& c) {
+  const auto is_fixed = [&](std::size_t i) { return !c.has(i) || c[i].is_constant(); };
+  if (is_fixed(1) && is_fixed(2)) {
+    return c.build.unary(U::kClip, c[0], c.real("min", 1, -kInfinity), c.real("max", 2, kInfinity));
+  }
+  const Value raised = c.has(1) ? c.build.binary(B::kMax, c[0], c[1]) : c[0];
+  return c.has(2) ? c.build.binary(B::kMin, raised, c[2]) : raised;
+}
+
+Outputs prelu(Call& c) {
+  // Before opset 7, a list of slopes ran along the channels.
+  const bool per_channel = c.opset < 7 && c[1].rank() == 1 && c[0].rank() > 1;
+  return c.build.binary(B::kPRelu, c[0], per_channel ? along_axis(c.build, c[1], c[0], 1) : c[1]);
+}
+
+Outputs dropout(Call& c) {
+  require(c.real("training_mode", 2, 0) == 0, "it is in training mode; export the model in evaluation mode");
+  if (c.output_count() < 2) return c[0];
+  return std::vector{c[0], with_type(c.build.expand(make_scalar(1), c[0].shape), ElementType::kBool)};
+}
+
+void add_functions(Importers& table) {
+  for (const U kind : {U::kAbs, U::kSign, U::kFloor, U::kCeil, U::kRound, U::kSqrt, U::kExp, U::kLog, U::kErf,
+                       U::kTanh, U::kSigmoid, U::kHardSwish, U::kSoftplus, U::kSin, U::kCos}) {
+    table[op_name(Unary{kind})] = [kind](Call& c) { return c.build.unary(kind, c[0]); };
+  }
+  table["Relu"] = [](Call& c) { return c.build.unary(U::kClip, c[0], 0, kInfinity); };
+  table["Clip"] = clip;
+  table["PRelu"] = prelu;
+  table["LeakyRelu"] = [](Call& c) { return c.build.binary(B::kPRelu, c[0], make_scalar(c.real("alpha", 0.01F))); };
+  table["Elu"] = [](Call& c) { return c.build.unary(U::kElu, c[0], c.real("alpha", 1)); };
+  table["Selu"] = [](Call& c) {
+    return c.build.mul(c.build.unary(U::kElu, c[0], c.real("alpha", 1.67326319F)), make_scalar(c.real("gamma", 1.05070102F)));
+  };
+  table["Celu"] = [](Call& c) {
+    const Value alpha = make_scalar(c.real("alpha", 1));
+    return c.build.mul(c.build.unary(U::kElu, c.build.div(c[0], alpha), 1), alpha);
+  };
+  table["Gelu"] = [](Call& c) {
+    return c.build.unary(c.string("approximate", "none") == "tanh" ? U::kGeluTanh : U::kGelu, c[0]);
+  };
+  table["HardSigmoid"] = [](Call& c) { return c.build.unary(U::kHardSigmoid, c[0], c.real("alpha", 0.2F), c.real("beta", 0.5F)); };
+  table["Mish"] = [](Call& c) { return c.build.mul(c[0], c.build.unary(U::kTanh, c.build.unary(U::kSoftplus, c[0]))); };
+  table["Swish"] = [](Call& c) {
+    return c.build.mul(c[0], c.build.unary(U::kSigmoid, c.build.mul(c[0], make_scalar(c.real("alpha", 1)))));
+  };
+  table["Softsign"] = [](Call& c) { return c.build.div(c[0], c.build.add(c.build.unary(U::kAbs, c[0]), make_scalar(1))); };
+  table["ThresholdedRelu"] = [](Call& c) {
+    const Value above = compare(c, B::kLess, make_scalar(c.real("alpha", 1)), c[0]);
+    return c.build.elementwise(Select{}, {above, c[0], make_scalar(0)}, c[0].type);
+  };
+  table["Neg"] = [](Call& c) { return c.build.elementwise(Binary{B::kMul}, {c[0], make_scalar(-1)}, c[0].type); };
+  table["Reciprocal"] = [](Call& c) { return c.build.div(make_scalar(1), c[0]); };
+}
+
+void add_logic(Importers& table) {
+  for (const B kind : {B::kEqual, B::kLess, B::kLessOrEqual}) {
+    table[op_name(Binary{kind})] = [kind](Call& c) { return compare(c, kind, c[0], second_input(c)); };
+  }
+  table["Greater"] = [](Call& c) { return compare(c, B::kLess, second_input(c), c[0]); };
+  table["GreaterOrEqual"] = [](Call& c) { return compare(c, B::kLessOrEqual, c[1], c[0]); };
+  table["Not"] = [](Call& c) { return is_zero(c, c[0]); };
+  table["And"] = [](Call& c) { return compare(c, B::kMin, c[0], second_input(c)); };
+  table["Or"] = [](Call& c) { return compare(c, B::kMax, c[0], second_input(c)); };
+  table["Xor"] = [](Call& c) { return is_zero(c, compare(c, B::kEqual, c[0], second_input(c))); };
+  table["IsNaN"] = [](Call& c) { return is_zero(c, compare(c, B::kEqual, c[0], c[0])); };
+  table["Where"] = [](Call& c) { return c.build.elementwise(Select{}, {c[0], c[1], c[2]}, c[1].type); };
+}
+
+}  // namespace
+
+void add_elementwise_operators(Importers& table) {
+  add_functions(table);
+  add_logic(table);
+  for (const B kind : {B::kAdd, B::kSub, B::kMul, B::kDiv, B::kPow}) {
+    table[op_name(Binary{kind})] = [kind](Call& c) { return arithmetic(c, kind); };
+  }
+  table["Mod"] = modulo;
+  table["Sum"] = [](Call& c) { return combine_all(c, B::kAdd); };
+  table["Max"] = [](Call& c) { return combine_all(c, B::kMax); };
+  table["Min"] = [](Call& c) { return combine_all(c, B::kMin); };
+  table["Mean"] = [](Call& c) { return c.build.div(combine_all(c, B::kAdd), make_scalar(static_cast<double>(c.input_count()))); };
+  table["Identity"] = [](Call& c) { return c[0]; };
+  table["Dropout"] = dropout;
+  table["CastLike"] = [](Call& c) { return cast(c, c[1].type); };
+  table["Cast"] = [](Call& c) {
+    const auto type = element_type_from_onnx(c.integer("to", 0));
+    if (!type) refuse("it casts to data type number ", c.integer("to", 0));
+    return cast(c, *type);
+  };
+}
+
+}  // namespace dabnn::converter

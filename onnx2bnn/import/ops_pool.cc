@@ -1,0 +1,43 @@
+#include "import/window.h"
+
+namespace dabnn::converter {
+namespace {
+
+// Pads the end so that a partly covered last window counts, unless it would start in the padding.
+std::int32_t add_overhang(Extent& e, std::int64_t size) {
+  const std::int64_t last = divide_up<std::int64_t>(std::max<std::int64_t>(e.padded(size) - e.span(), 0), e.stride);
+  if (last * e.stride >= size + e.pad_before) return 0;
+  const auto overhang = static_cast<std::int32_t>(last * e.stride + e.span() - e.padded(size));
+  e.pad_after += overhang;
+  return overhang;
+}
+
+Value pool(Call& c, PoolKind kind) {
+  const Value x = as_image(c, c[0]);
+  Pool op{kind, read_window(c, c.required_integers("kernel_shape"))};
+  apply_auto_pad(c, x.shape, op.window);
+  if (c.integer("ceil_mode", 0) != 0) {
+    op.overhang_y = add_overhang(op.window.y, x.shape[2]);
+    op.overhang_x = add_overhang(op.window.x, x.shape[3]);
+  }
+  return like_input(c, c.build.apply(op, {x}, kChannelsLast));
+}
+
+Value global_pool(Call& c, ReduceKind kind) {
+  require(c[0].rank() >= 2, "it needs a batch and channels, not shape ", c[0].shape);
+  const Shape axes = plain_order(c[0].shape.size());
+  return c.build.reduce(kind, c[0], {axes.begin() + 2, axes.end()});
+}
+
+}  // namespace
+
+void add_pool_operators(Importers& table) {
+  table["MaxPool"] = [](Call& c) { return pool(c, PoolKind::kMax); };
+  table["AveragePool"] = [](Call& c) {
+    return pool(c, c.integer("count_include_pad", 0) != 0 ? PoolKind::kAverageWithPadding : PoolKind::kAverage);
+  };
+  table["GlobalMaxPool"] = [](Call& c) { return global_pool(c, ReduceKind::kMax); };
+  table["GlobalAveragePool"] = [](Call& c) { return global_pool(c, ReduceKind::kMean); };
+}
+
+}  // namespace dabnn::converter

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "draft.h"
+
+namespace dabnn::converter {
+
+// What an ONNX tensor is during import: a constant, or a tensor of the graph in some layout.
+//
+// Transposing and reshaping only change the description. The graph gets a node when an operator
+// needs the elements in another order, so between convolutions everything stays channels-last.
+struct Value {
+  // All floats count as float32, and the integers that the API lacks as int32 or int64.
+  ElementType type = ElementType::kFloat32;
+  Shape shape;  // as ONNX sees it
+
+  // Row-major. Doubles hold floats and shape arithmetic alike.
+  std::shared_ptr<const std::vector<double>> constant;
+
+  // `tensor` holds the elements as an array of shape permuted(shape, order) would.
+  TensorId tensor = 0;
+  Shape order;
+
+  std::shared_ptr<const Grid> grid;
+
+  bool is_constant() const { return constant != nullptr; }
+  bool is_integer() const { return type != ElementType::kFloat32; }
+  std::int64_t rank() const { return std::ssize(shape); }
+  Shape stored_shape() const { return permuted(shape, order); }
+  // Where ONNX's `axis` is in the stored shape.
+  std::int32_t stored_axis(std::int64_t axis) const;
+};
+
+Shape plain_order(std::size_t rank);
+Shape inverse_order(const Shape& order);
+
+Value make_constant(Shape shape, std::vector<double> values, ElementType type = ElementType::kFloat32);
+Value make_scalar(double value);
+Value make_indices(const Shape& values);
+Value with_type(Value value, ElementType type);
+
+// Clamps far beyond any size, so that ONNX's "to the end" markers can be added to safely.
+std::int64_t to_integer(double value);
+
+}  // namespace dabnn::converter

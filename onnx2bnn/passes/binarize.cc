@@ -1,0 +1,86 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "analysis/find_steps.h"
+#include "analysis/two_levels.h"
+#include "passes/padding.h"
+#include "passes/passes.h"
+
+namespace dabnn::converter {
+namespace {
+
+// Whether the convolution can read the form as it is: steps along the channels, and one kind of border.
+bool fits(const StepForm& form, const Conv& conv, const Shape& shape) {
+  if (form.axis && *form.axis != shape.size() - 1) return false;
+  if (!form.pad) return true;
+  const auto pads_with_zero = [](const StepFunction& step) { return step.border == 0; };
+  return is_spatial(*form.pad) &&
+         (!conv.window.has_padding() || std::ranges::all_of(form.steps, pads_with_zero));
+}
+
+bool is_evenly_spaced(const StepFunction& step) {
+  const double size = std::max(std::abs(step.below), std::abs(step.above));
+  return std::isfinite(step.below) && std::isfinite(step.above) &&
+         (!step.has_three_levels() || same_level(step.between, (double{step.below} + step.above) / 2, size));
+}
+
+// Channel c is gains[c] * (s + offset[c]) for a sign s. The gains go into the weights.
+Binarizer make_binarizer(const StepForm& form, std::size_t channels, std::vector<double>& gains) {
+  const auto half_range = [](const StepFunction& step) { return std::abs(double{step.above} - step.below) / 2; };
+  const double largest = half_range(std::ranges::max(form.steps, {}, half_range));
+  Binarizer binarizer;
+  for (std::size_t c = 0; c < channels; ++c) {
+    const StepFunction& step = form.at(c);
+    // A channel that never changes takes the others' gain, and a threshold that nothing reaches.
+    const bool is_constant = step.below == step.above;
+    const double gain = gains.emplace_back(is_constant ? (largest > 0 ? largest : 1) : half_range(step));
+    const double middle = is_constant ? step.below + gain : (double{step.below} + step.above) / 2;
+    constexpr float kNever = std::numeric_limits<float>::quiet_NaN();
+    binarizer.threshold.push_back(is_constant ? kNever : step.threshold);
+    if (form.has_three_levels()) binarizer.upper_threshold.push_back(is_constant ? kNever : step.upper);
+    binarizer.inverted.push_back(step.below > step.above ? 1 : 0);
+    binarizer.offset.push_back(same_level(middle, 0, gain) ? 0 : static_cast<float>(middle / gain));
+    binarizer.padding.push_back(form.pad ? static_cast<float>(step.border / gain) : 0);
+  }
+  return binarizer;
+}
+
+std::string why_not_weights(const Conv& conv) {
+  if (find_two_levels(conv)) return "its input's two levels differ from channel to channel";
+  if (is_two_level_but_for_zeros(conv)) return "some of its weights are exactly 0, a third value";
+  return "its weights have more than two values";
+}
+
+// Returns why not, or nothing if the layer is now binary.
+std::string try_binarize(Node& node, Conv& conv, const Shape& shape, const StepForms& forms) {
+  const auto found = forms.find(node.inputs[0]);
+  if (found == forms.end()) {
+    return find_two_levels(conv) ? kInputNotBinarized : "its weights and its input are not binary";
+  }
+  const auto form = fits(found->second, conv, shape) ? found->second : as_own_source(node.inputs[0], found->second);
+  if (!form || !std::ranges::all_of(form->steps, is_evenly_spaced)) return "its input has unevenly spaced levels";
+  if (!fits(*form, conv, shape)) return "its input's levels differ from pixel to pixel";
+  std::vector<double> gains;
+  Binarizer binarizer = make_binarizer(*form, channel_count(shape), gains);
+  auto weights = find_two_levels(conv, gains);
+  if (!weights) return why_not_weights(conv);
+
+  std::move(*weights).move_into(conv);
+  conv.binarizer = std::move(binarizer);
+  if (form->pad) add_padding(*form->pad, conv.window);
+  node.inputs[0] = form->source;
+  return "";
+}
+
+}  // namespace
+
+void binarize(Graph& graph) {
+  const StepForms forms = find_steps(graph);
+  for (Node& node : graph.nodes) {
+    if (auto* conv = node.as<Conv>()) node.note = try_binarize(node, *conv, graph.shape(node.inputs[0]), forms);
+    if (node.as<MatMul>() != nullptr) node.note = "neither of its operands is one constant matrix";
+  }
+}
+
+}  // namespace dabnn::converter

@@ -1,0 +1,42 @@
+// The converter's passes, in the order that they run. None changes what the graph computes, up to
+// float rounding. Each expects a tidy graph.
+#pragma once
+
+#include "draft.h"
+
+namespace dabnn::converter {
+
+// Drops the nodes that no output needs, and puts the rest in order.
+void tidy(Graph& graph);
+
+// For a graph imported with a batch of two: refuses it if one sample can affect another.
+// `is_batched` says which inputs have that batch.
+void check_batch(const Graph& graph, const std::vector<bool>& is_batched);
+
+// Makes binary each layer whose weights have two levels and whose input is a step function, and
+// notes for each other layer why not. This comes before any folding, which would round differently
+// at the thresholds.
+void binarize(Graph& graph);
+// Its note for a layer with two-level weights and nothing else.
+constexpr const char* kInputNotBinarized = "its input is not binarized";
+
+// Runs on integers the layers whose operands the ONNX file quantizes.
+void use_given_int8(Draft& draft);
+
+// Merges zero padding into the convolution after it.
+void fold_pads(Graph& graph);
+
+// Merges per-channel products and sums, such as batch normalization, into the layer before them.
+void fold_scales(Graph& graph);
+
+// Makes a dense layer over a flattened image a convolution over the whole image, so that nothing is
+// transposed at run time and the image's bits can come straight from the layer before.
+void fold_flatten(Graph& graph);
+
+// Stores two-level weights as bits even where the input is float.
+void pack_weights(Graph& graph);
+
+// Drops the tensors that nothing uses, and renumbers the rest.
+void drop_unused_tensors(Graph& graph);
+
+}  // namespace dabnn::converter

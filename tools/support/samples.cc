@@ -1,0 +1,114 @@
+#include "samples.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "errors.h"
+
+namespace dabnn {
+namespace {
+
+std::string layout_hint(const Shape& given, const Shape& needed) {
+  const Shape four = with_rank(given, 4);
+  if (four.size() != 4 || needed.size() != 4) return "";
+  const auto fits = [&](const Shape& order) {
+    return std::equal(needed.begin() + 1, needed.end(), permuted(four, order).begin() + 1);
+  };
+  if (four[0] != needed[0] && fits({0, 1, 2, 3})) return "";
+  if (fits({0, 3, 1, 2})) return " (channels first)";
+  return fits({0, 2, 3, 1}) ? " (channels last)" : "";
+}
+
+Result<std::size_t> count_samples(const std::string& path, const Shape& given, const TensorInfo& input) {
+  if (given == input.shape) return std::size_t{1};
+  if (!input.shape.empty() && input.shape[0] == 1) {
+    const Shape sample(input.shape.begin() + 1, input.shape.end());
+    if (given == sample) return std::size_t{1};
+    if (!given.empty() && given[0] > 0 && Shape(given.begin() + 1, given.end()) == sample) {
+      return static_cast<std::size_t>(given[0]);
+    }
+  }
+  return invalid_argument(path, " has shape ", given, ", but input ", in_quotes(input.name), " needs ",
+                          input.shape, layout_hint(given, input.shape));
+}
+
+// The model would otherwise compute on values that its ONNX file could never be given.
+Status check_values(const std::string& path, const Array& array, const TensorInfo& input) {
+  if (input.type == ElementType::kFloat32) return {};
+  float low = -(1 << 24);  // the whole numbers that a float holds
+  float high = 1 << 24;
+  if (input.type == ElementType::kUInt8) low = 0, high = 255;
+  if (input.type == ElementType::kInt8) low = -128, high = 127;
+  if (input.type == ElementType::kBool) low = 0, high = 1;
+  const auto fits = [&](float x) { return x >= low && x <= high && x == std::trunc(x); };
+  if (std::ranges::all_of(array.values, fits)) return {};
+  return invalid_argument("input ", in_quotes(input.name), " is ", element_type_name(input.type), ", so ", path,
+                          " may hold only whole numbers from ", static_cast<int>(low), " to ", static_cast<int>(high));
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> match_files(const std::vector<std::string>& arguments,
+                                             const std::vector<TensorInfo>& ports, const char* role) {
+  if (arguments.size() != ports.size()) {
+    std::string names;
+    for (const TensorInfo& port : ports) names += text(names.empty() ? "" : ", ", in_quotes(port.name));
+    return invalid_argument("the model needs one file for each ", role, " (", names, "), but was given ", arguments.size());
+  }
+  std::vector<std::string> files(ports.size());
+  std::vector<std::string> unnamed;
+  for (const std::string& argument : arguments) {
+    const auto port = std::ranges::find_if(ports, [&](const TensorInfo& p) { return argument.starts_with(p.name + "="); });
+    if (port == ports.end()) {
+      unnamed.push_back(argument);
+      continue;
+    }
+    std::string& file = files[port - ports.begin()];
+    if (!file.empty() || argument.size() == port->name.size() + 1) {
+      return invalid_argument(role, " ", in_quotes(port->name), " needs exactly one file");
+    }
+    file = argument.substr(port->name.size() + 1);
+  }
+  auto next = unnamed.begin();
+  for (std::string& file : files) {
+    if (file.empty()) file = *next++;
+  }
+  return files;
+}
+
+Result<Samples> Samples::read(const std::vector<std::string>& arguments, const std::vector<TensorInfo>& inputs) {
+  DABNN_ASSIGN_OR_RETURN(const auto files, match_files(arguments, inputs, "input"));
+  Samples samples;
+  samples.count_ = 1;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    DABNN_ASSIGN_OR_RETURN(Array array, read_npy(files[i]));
+    DABNN_ASSIGN_OR_RETURN(const std::size_t count, count_samples(files[i], array.shape, inputs[i]));
+    DABNN_RETURN_IF_ERROR(check_values(files[i], array, inputs[i]));
+    if (i > 0 && count != samples.count_) {
+      return invalid_argument(files[i], " stacks ", count, " samples, but ", files[0], " stacks ", samples.count_);
+    }
+    samples.count_ = count;
+    samples.arrays_.push_back(std::move(array));
+  }
+  return samples;
+}
+
+std::vector<Input> Samples::operator[](std::size_t sample) const {
+  std::vector<Input> inputs;
+  for (const Array& array : arrays_) {
+    const std::size_t size = array.values.size() / count_;
+    inputs.emplace_back(&array.values[sample * size], size);
+  }
+  return inputs;
+}
+
+bool is_list_of_scores(const TensorInfo& output) {
+  return output.elements > 1 && std::ranges::count(output.shape, static_cast<std::int64_t>(output.elements)) == 1;
+}
+
+FloatOutputs::FloatOutputs(const Model& model) {
+  for (const TensorInfo& output : model.outputs()) values.emplace_back(output.elements);
+  buffers.assign(values.begin(), values.end());
+}
+
+}  // namespace dabnn

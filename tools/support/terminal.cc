@@ -1,0 +1,99 @@
+#include "terminal.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <csignal>
+#include <cstdio>
+#include <iostream>
+
+#include "errors.h"
+
+namespace dabnn {
+namespace {
+
+// Returns the length of the first character, or 0 if it isn't safe to show.
+std::size_t safe_length(std::string_view raw) {
+  const auto lead = static_cast<std::uint8_t>(raw[0]);
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
+  const std::size_t length = std::countl_one(lead);
+  if (length < 2 || length > 4 || length > raw.size()) return 0;
+  std::uint32_t code = lead & (0x7FU >> length);
+  for (const char byte : raw.substr(1, length - 1)) {
+    if ((byte & 0xC0) != 0x80) return 0;
+    code = code << 6 | (byte & 0x3F);
+  }
+  constexpr std::array<std::uint32_t, 5> kLeast{0, 0, 0xA0, 0x800, 0x10000};
+  const bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  const bool invalid = code < kLeast[length] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000);
+  return reorders || invalid ? 0 : length;
+}
+
+std::size_t width(const std::string& cell) {
+  return std::ranges::count_if(cell, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+}  // namespace
+
+std::string printable(std::string_view raw) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string shown;
+  while (!raw.empty()) {
+    const std::size_t length = safe_length(raw);
+    if (length == 0) shown += {'\\', 'x', kDigits[(raw[0] >> 4) & 15], kDigits[raw[0] & 15]};
+    shown += raw.substr(0, length);
+    raw.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return shown;
+}
+
+std::string fixed(double value, int decimals) {
+  std::array<char, 64> digits{};
+  std::snprintf(digits.data(), digits.size(), "%.*f", decimals, value);
+  return digits.data();
+}
+
+std::string human_bytes(std::uint64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  if (size < 1e3) return text(bytes, " bytes");
+  return size < 1e6 ? fixed(size / 1e3, 1) + " kB" : fixed(size / 1e6, 2) + " MB";
+}
+
+std::string format_table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
+  std::vector<std::size_t> widths(alignment.size());
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width(printable(row[i])));
+  }
+  std::string table;
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string cell = printable(row[i]);
+      const std::string space(widths[i] - width(cell), ' ');
+      table += alignment[i] == 'r' ? text(space, cell, "  ") : text(cell, space, "  ");
+    }
+    table.erase(table.find_last_not_of(' ') + 1);
+    table += '\n';
+  }
+  return table;
+}
+
+int report_outcome(std::string_view program, const std::function<Status()>& body) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a file-size limit is then an error, and the output is cleaned up
+  Status status;
+  try {
+    status = body();
+  } catch (const std::bad_alloc&) {
+    status = {StatusCode::kResourceExhausted, "out of memory"};
+  }
+  if (status.ok() && !std::cout.flush()) status = {StatusCode::kIo, "cannot write to standard output"};
+  if (status.ok()) return 0;
+  // Each line of a message is a fault of its own.
+  for (std::string_view rest = status.message(); !rest.empty();) {
+    const std::size_t end = std::min(rest.find('\n'), rest.size());
+    std::cerr << program << ": " << printable(rest.substr(0, end)) << '\n';
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+  return 1;
+}
+
+}  // namespace dabnn
