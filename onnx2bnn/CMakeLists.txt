@@ -6,8 +6,8 @@ add_library(dabnn_converter STATIC
   import/ops_movement.cc import/ops_normalization.cc import/ops_pool.cc import/ops_qonnx.cc
   import/ops_reduction.cc import/ops_resize.cc import/ops_shape.cc import/value.cc import/window.cc
   passes/binarize.cc passes/calibrate.cc passes/check_batch.cc passes/fold_flatten.cc
-  passes/fold_pads.cc passes/fold_scales.cc passes/pack_weights.cc passes/tidy.cc
-  passes/use_given_int8.cc
+  passes/fold_pads.cc passes/fold_scales.cc passes/pack_weights.cc 
+  passes/split_over_concat.cc passes/tidy.cc passes/use_given_int8.cc
   analysis/facts.cc analysis/find_steps.cc analysis/move_steps.cc analysis/piecewise.cc
   analysis/region.cc analysis/step_function.cc analysis/two_levels.cc
   report.cc)

@@ -89,6 +89,8 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder, co
   after("binarize");
   fold_pads(graph);
   after("fold pads");
+  split_over_concat(graph);
+  after("split over concatenations");
   fold_scales(graph);
   after("fold scales");
   fold_flatten(graph);

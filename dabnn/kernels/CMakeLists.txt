@@ -7,13 +7,14 @@ function(dabnn_kernel_file source)
   set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${ARGN}")
 endfunction()
 
+# Scheduling before registers are allocated makes GCC spill tiles that would fit.
+target_compile_options(dabnn_kernels PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)")
-  dabnn_kernel_file(aarch64/binary_conv.cc)
   dabnn_kernel_file(aarch64/dotprod.cc -march=armv8.2-a+dotprod)
   dabnn_kernel_file(aarch64/i8mm.cc -march=armv8.2-a+i8mm)
   dabnn_kernel_file(neon/neon.cc)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^arm")
-  dabnn_kernel_file(armv7/binary_conv.cc -mfpu=neon)
   dabnn_kernel_file(neon/neon.cc -mfpu=neon)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)")
   set(avx2 -mavx2 -mfma -mpopcnt)

@@ -37,6 +37,9 @@ enum class Arithmetic : std::uint8_t {
 // A byte holds the popcounts of 31 steps, at up to 8 each.
 constexpr std::uint32_t kMaxBinaryRunSteps = 31;
 
+constexpr float kMaxWholeLevel = 2;
+constexpr std::size_t kMaxTileChannels = 64;
+
 struct Run {
   std::uint32_t offset;  // in bytes, from the pixel's position
   std::uint32_t steps;   // at least 1
@@ -89,6 +92,9 @@ struct ConvKernel {
 
   std::uint32_t copies = 1;  // binary: 4 where broadcasting in the inner loop would cost
   std::uint32_t max_steps = UINT32_MAX;
+  // If not 0, the table holds base_origin - base. The kernel then needs a whole-numbered base, from
+  // offsets and padding no larger than kMaxWholeLevel.
+  float base_origin = 0;
   void (*pair)(const PairTask&) = nullptr;
   void (*sum_terms)(const TermTask&) = nullptr;
 };

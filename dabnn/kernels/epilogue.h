@@ -21,8 +21,8 @@ struct Epilogue {
   const float* shortcut = nullptr;  // v += shortcut[p, c]; it may be `output`
   std::size_t shortcut_stride = 0;
   const float* slope = nullptr;       // v *= slope[c] where v < 0
-  const float* post_scale = nullptr;  // as `scale`
-  const float* post_bias = nullptr;
+  const float* post_scale = nullptr;  // v *= post_scale[c]
+  const float* post_bias = nullptr;  // v += post_bias[c]
   const float* post_low = nullptr;  // as `low`
   const float* post_high = nullptr;
   float* output = nullptr;
@@ -33,6 +33,11 @@ struct Epilogue {
   std::size_t bits_stride = 0;
   const float* threshold = nullptr;
   const std::uint8_t* inverted = nullptr;
+
+  [[gnu::always_inline]] bool only_packs() const {
+    return output == nullptr && weight_offset == nullptr && scale == nullptr && low == nullptr &&
+           shortcut == nullptr && slope == nullptr && post_scale == nullptr && post_bias == nullptr && post_low == nullptr;
+  }
 
   // The same epilogue, counting from another pixel and channel. With bits, `channel` is a multiple
   // of 8.

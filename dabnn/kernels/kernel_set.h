@@ -76,6 +76,9 @@ struct KernelSet {
   void (*interleave)(const InterleaveTask&) = nullptr;
 };
 
+// For tasks too small to fill a vector.
+void portable_sum_terms(const TermTask& task);
+
 extern const KernelSet kPortable;
 extern const KernelSet kNeon;
 extern const KernelSet kNeonDotprod;

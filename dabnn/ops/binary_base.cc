@@ -1,8 +1,6 @@
 #include "binary_base.h"
 
-#include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "unaligned.h"
 
@@ -33,7 +31,7 @@ int count_bits(const std::uint8_t* bytes, std::size_t size) {
 }  // namespace
 
 BinaryBase::BinaryBase(const ConvLayout& layout, std::size_t lanes)
-    : window_(layout.window), lanes_(lanes) {
+    : window_(layout.window), lanes_(lanes), origin_(layout.kernel->base_origin) {
   const auto ys = classify(window_.y, static_cast<std::int64_t>(layout.height), y_classes_);
   const auto xs = classify(window_.x, static_cast<std::int64_t>(layout.width), x_classes_);
   values_.resize(y_classes_.size() * x_classes_.size() * lanes);
@@ -80,14 +78,11 @@ void BinaryBase::set(std::size_t lane, const std::uint8_t* taps, std::size_t tap
   for (const Range& y : y_classes_) {
     for (const Range& x : x_classes_) {
       const auto columns = [&](std::size_t row) { return gains[row * pitch + x.end] - gains[row * pitch + x.begin]; };
-      values_[lane] = static_cast<float>(constant + columns(y.end) - columns(y.begin));
+      const double base = constant + columns(y.end) - columns(y.begin);
+      values_[lane] = static_cast<float>(origin_ != 0 ? origin_ - base : base);
       lane += lanes_;
     }
   }
-}
-
-bool BinaryBase::is_whole() const {
-  return std::ranges::all_of(values_, [](float x) { return std::abs(x) < 1e6F && x == std::trunc(x); });
 }
 
 }  // namespace dabnn

@@ -24,8 +24,6 @@ class BinaryBase {
   void set(std::size_t lane, const std::uint8_t* taps, std::size_t tap_bytes,
            const Binarizer& binarizer, Range channels, double constant);
 
-  // Whether every sum will be a whole number.
-  bool is_whole() const;
   const float* values() const { return values_.data(); }
   // Where each output pixel's row starts.
   const std::uint32_t* rows() const { return rows_.data(); }
@@ -35,6 +33,7 @@ class BinaryBase {
 
   Window window_;
   std::size_t lanes_ = 0;
+  double origin_ = 0;
   std::vector<Range> y_classes_;  // the taps that are inside the image
   std::vector<Range> x_classes_;
   std::vector<float> values_;

@@ -94,6 +94,7 @@ class PooledConvStep final : public ConvStep {
       std::uint8_t* const conv_scratch = scratch + ring_bytes();
       kernels::Epilogue into_ring = conv_epilogue;
       into_ring.output_stride = channels_;
+      Feeder::Staged staged;
       std::size_t made = 0;  // the rows before this one, counted over all images, are done with
       for (std::size_t row = rows.begin; row < rows.end; ++row) {
         const std::size_t image = row / pooler_.out_height();
@@ -101,7 +102,7 @@ class PooledConvStep final : public ConvStep {
           into_ring.output = ring + y % ring_rows_ * row_floats_;
           if (image * layout.out_height + y >= made) {
             convolver().compute(input, image, {y * layout.out_width, (y + 1) * layout.out_width},
-                                {0, convolver().blocks()}, into_ring, conv_scratch);
+                                {0, convolver().blocks()}, into_ring, conv_scratch, &staged);
             made = image * layout.out_height + y + 1;
           }
           return into_ring.output;

@@ -1,5 +1,8 @@
 #include "conv_layout.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "bits.h"
 
 namespace dabnn {
@@ -34,6 +37,8 @@ ConvLayout::ConvLayout(const Conv& conv, const Shape& input, std::size_t input_s
     format = InputFormat::kBits;
     arithmetic = depthwise ? Arithmetic::kBinaryDepthwise : Arithmetic::kBinary;
     pixel_bytes = bytes_for_bits(group_inputs);
+    const auto is_whole = [](float x) { return std::abs(x) <= kernels::kMaxWholeLevel && x == std::trunc(x); };
+    whole_sums = std::ranges::all_of(conv.binarizer->offset, is_whole) && std::ranges::all_of(conv.binarizer->padding, is_whole);
   } else if (conv.quantizer) {
     // A depthwise layer has nothing for a dot product to sum, so its bytes are staged as floats,
     // in which its small whole sums are just as exact.
@@ -46,7 +51,7 @@ ConvLayout::ConvLayout(const Conv& conv, const Shape& input, std::size_t input_s
     source_stride *= sizeof(float);
   }
   const std::size_t most_words = window.taps() * divide_up<std::size_t>(pixel_bytes, 8);
-  kernel = &registry.conv(arithmetic, group_outputs, most_words);
+  kernel = &registry.conv(arithmetic, group_outputs, most_words, whole_sums);
 
   const bool lanes_overrun = depthwise && group_inputs % kernel->tile_channels != 0;
   staged = window.has_padding() || lanes_overrun || (format == InputFormat::kBytes && depthwise) ||

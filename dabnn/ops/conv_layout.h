@@ -34,6 +34,7 @@ struct ConvLayout {
 
   const kernels::ConvKernel* kernel = nullptr;
   InputFormat format = InputFormat::kFloats;
+  bool whole_sums = false;  // it is binary, and its levels and padding are small whole numbers
   std::size_t source_stride = 0;  // bytes from pixel to pixel in the input
   std::size_t pixel_bytes = 0;    // of one group, as the kernel reads it
   bool staged = false;            // rows are first copied, to pad them or to pick out a group

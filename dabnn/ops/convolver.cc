@@ -28,7 +28,8 @@ Convolver::Convolver(const Conv& conv, const ConvLayout& layout, Tail tail,
       chunk_pixels_(choose_chunk_pixels(feeder_.bytes_per_pixel())),
       halves_(layout.kernel->tile_channels, 0.5F),
       zeros_(layout.kernel->tile_channels) {
-  if (filters_.gives_whole_sums()) tail_.expect_whole_sums();
+  constexpr std::size_t kMostProducts = 1 << 20;  // so that the sums are exact in floats
+  if (layout.whole_sums && conv.weight_offset.empty() && layout.window.taps() * layout.group_inputs < kMostProducts) tail_.expect_whole_sums();
 }
 
 std::uint64_t Convolver::work() const {
@@ -96,7 +97,8 @@ void Convolver::compute_chunk(const Chunk& chunk, Range block_range, kernels::Ep
 }
 
 void Convolver::compute(const Input& input, std::size_t image, Range pixels, Range block_range,
-                        const kernels::Epilogue& epilogue, std::uint8_t* scratch) const {
+                        const kernels::Epilogue& epilogue, std::uint8_t* scratch, Feeder::Staged* staged) const {
+  if (layout_.groups > 1 || input.plane_count > 1) staged = nullptr;  // each would evict the other
   const std::size_t per_group = layout_.blocks_per_group();
   const std::size_t image_offset = image * layout_.height * layout_.width * layout_.source_stride;
   for (std::size_t group = block_range.begin / per_group; group * per_group < block_range.end; ++group) {
@@ -107,7 +109,7 @@ void Convolver::compute(const Input& input, std::size_t image, Range pixels, Ran
       Chunk chunk{.plane_count = input.plane_count, .group = group};
       for (std::size_t plane = 0; plane < input.plane_count; ++plane) {
         chunk.tasks[plane] = feeder_.feed(input.planes[plane] + image_offset, group, band,
-                                          scratch + sums_bytes() + plane * feeder_.scratch_bytes());
+                                          scratch + sums_bytes() + plane * feeder_.scratch_bytes(), staged);
       }
       while (pixel < band.end) {
         // A few pixels left over join the last chunk, rather than fetch every filter again.

@@ -29,7 +29,7 @@ class Convolver {
 
   // `epilogue` is for the first of `pixels`, and the layer's first channel.
   void compute(const Input& input, std::size_t image, Range pixels, Range block_range,
-               const kernels::Epilogue& epilogue, std::uint8_t* scratch) const;
+               const kernels::Epilogue& epilogue, std::uint8_t* scratch, Feeder::Staged* staged = nullptr) const;
 
  private:
   // Some pixels of one group, fed and ready for any block of filters.

@@ -62,7 +62,7 @@ void Feeder::plan_band() {
     scratch_bytes_ += round_up<std::uint64_t>(bytes, kCacheLine);
     return start;
   };
-  const std::uint64_t rows = input_rows(most_rows);
+  const std::uint64_t rows = most_input_rows_ = input_rows(most_rows);
   // The last pixel's last step or block may reach past its channels.
   const std::size_t slack = sizeof(float) * layout_.kernel->tile_channels;
   if (layout_.staged) reserve(rows * padded_width_ * layout_.pixel_bytes + slack);
@@ -169,7 +169,7 @@ void Feeder::pair(std::size_t rows, std::size_t last_position, std::uint8_t* scr
 }
 
 kernels::ConvTask Feeder::feed(const std::uint8_t* image, std::size_t group, Range pixels,
-                               std::uint8_t* scratch) const {
+                               std::uint8_t* scratch, Staged* staged) const {
   const std::size_t first_row = pixels.begin / layout_.out_width;
   const std::size_t top = first_row * layout_.window.y.stride;
   const std::size_t rows = input_rows((pixels.end - 1) / layout_.out_width - first_row + 1);
@@ -179,7 +179,13 @@ kernels::ConvTask Feeder::feed(const std::uint8_t* image, std::size_t group, Ran
                          .pixels = pixels.size(),
                          .runs = runs_.data(),
                          .run_count = runs_.size()};
-  if (layout_.staged) {
+  if (layout_.staged && staged != nullptr) {
+    if (staged->image != image || top < staged->rows.begin || top + rows > staged->rows.end) {
+      *staged = {image, {top, top + most_input_rows_}};
+      stage(image, group, staged->rows, scratch);
+    }
+    task.input += (top - staged->rows.begin) * padded_width_ * layout_.pixel_bytes;
+  } else if (layout_.staged) {
     stage(image, group, {top, top + rows}, scratch);
   } else {
     task.input = image + top * layout_.width * layout_.source_stride + group * layout_.pixel_bytes;

@@ -21,9 +21,16 @@ class Feeder {
   std::size_t bytes_per_pixel() const;
   std::uint64_t scratch_bytes() const { return scratch_bytes_; }
 
-  // Returns the task for `pixels` of one image, but for the weights.
+  // What is staged in some scratch memory. A caller that feeds a row at a time keeps one, and then
+  // rows are staged ahead, rather than again for each window that covers them.
+  struct Staged {
+    const std::uint8_t* image = nullptr;
+    Range rows;
+  };
+
+  // Returns the task for `pixels` of one image, but for the weights. `staged` may be null.
   kernels::ConvTask feed(const std::uint8_t* image, std::size_t group, Range pixels,
-                         std::uint8_t* scratch) const;
+                         std::uint8_t* scratch, Staged* staged) const;
 
  private:
   std::size_t input_rows(std::size_t output_rows) const;
@@ -45,6 +52,7 @@ class Feeder {
   std::size_t row_positions_;
   std::size_t position_bytes_ = 0;
   std::size_t band_rows_ = 1;
+  std::size_t most_input_rows_ = 1;
 
   std::vector<std::uint32_t> positions_;  // of a band's output pixels
   std::vector<std::uint32_t> segment_positions_;

@@ -23,7 +23,6 @@ class Filters {
 
   // Null if there is no block of window sums.
   const float* offsets() const { return offsets_.empty() ? nullptr : offsets_.data(); }
-  bool gives_whole_sums() const { return binary_ && offsets_.empty() && binary_base_.is_whole(); }
   std::size_t bytes() const { return blocks_ * block_bytes_; }
 
  private:

@@ -33,7 +33,7 @@ std::uint64_t Pooler::work() const {
 
 void Pooler::pool_rows(const kernels::PoolSpan& span, std::size_t stride,
                        const kernels::Epilogue& epilogue, std::uint8_t* scratch) const {
-  const bool direct = tail_.only_stores();
+  const bool direct = tail_.stores_unchanged();
   const kernels::PoolTask task{
       .rows = reinterpret_cast<const float**>(scratch),
       .row_count = span.count,
@@ -47,8 +47,10 @@ void Pooler::pool_rows(const kernels::PoolSpan& span, std::size_t stride,
       .output = direct ? epilogue.output : reinterpret_cast<float*>(scratch + pointers_bytes()),
       .output_stride = direct ? epilogue.output_stride : channels_};
   set_.pool(task);
-  if (direct) return;
-  finish_({task.output, channels_, out_width(), channels_}, epilogue);
+  kernels::Epilogue rest = epilogue;
+  if (direct) rest.output = nullptr;
+  if (rest.output == nullptr && rest.bits == nullptr) return;
+  finish_({task.output, task.output_stride, out_width(), channels_}, rest);
   tail_.complete(epilogue, out_width(), channels_);
 }
 

@@ -24,7 +24,8 @@ class Tail {
   // with whole thresholds directly, and the scaling is dropped.
   void expect_whole_sums();
 
-  bool only_stores() const { return program_.is_empty() && views_.output && !views_.bits; }
+  // Whether it stores the values just as they come in.
+  bool stores_unchanged() const { return program_.is_empty() && views_.output; }
 
   // The epilogue for the layer's first pixel and channel.
   kernels::Epilogue bind(const Context& context) const;

@@ -29,7 +29,6 @@ Facts after_adding(Facts x, const std::vector<float>& constant) {
 // For a tensor of which some elements are simply `value`.
 Facts also_holding(Facts x, float value) {
   if (std::isfinite(value)) x.hits = std::max(x.hits, is_round(value) ? Hits::kRound : Hits::kAnything);
-  x.fresh = false;
   return x;
 }
 
@@ -60,13 +59,17 @@ Facts of_binary(const Graph& graph, const Node& node, const Facts& a, const Fact
   const Hits worst = std::max({a.hits, b.hits, Hits::kRound});
   if (kind == BinaryKind::kMul) return {worst, nonnegative};
   if (kind != BinaryKind::kAdd && kind != BinaryKind::kSub) return {};
-  const bool fresh = a.fresh || b.fresh;
-  return {fresh ? Hits::kNothing : worst, nonnegative && kind == BinaryKind::kAdd, fresh};
+  // One side's arbitrary constant survives, unless the other side can hold it too, as in x - pool(x).
+  const bool a_arbitrary = a.hits == Hits::kNothing;
+  const bool b_arbitrary = b.hits == Hits::kNothing;
+  const bool survives = (a_arbitrary || b_arbitrary) && (a.fresh || b.fresh);
+  return {survives ? Hits::kNothing : worst, nonnegative && kind == BinaryKind::kAdd,
+          (a.fresh && (a_arbitrary || b.fresh)) || (b.fresh && b_arbitrary)};
 }
 
 Facts of_node(const Graph& graph, const Node& node, const std::vector<Facts>& inputs) {
   Facts x = inputs[0];
-  if (const auto* conv = node.as<Conv>()) return after_adding({Hits::kRound}, conv->bias);
+  if (const auto* conv = node.as<Conv>()) return after_adding({.hits = Hits::kRound, .fresh = true}, conv->bias);
   if (node.as<Binary>() != nullptr) return of_binary(graph, node, x, inputs[1]);
   if (const auto* unary = node.as<Unary>()) {
     if (unary->kind == UnaryKind::kClip) {

@@ -19,7 +19,7 @@ struct Facts {
 
   Hits hits = Hits::kAnything;
   bool nonnegative = false;
-  // Nothing else has seen its arbitrary constant, so adding another tensor can't cancel that.
+  // It holds a new sum or constant that nothing else has seen, so no other tensor is its opposite.
   bool fresh = false;
 
   // Whether a value in [low, high) would be more than an accident.

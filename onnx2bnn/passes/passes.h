@@ -26,6 +26,10 @@ void use_given_int8(Draft& draft);
 // Merges zero padding into the convolution after it.
 void fold_pads(Graph& graph);
 
+// Moves per-channel operators from after a concatenation of layers to the end of each layer, where
+// they need no pass over memory.
+void split_over_concat(Graph& graph);
+
 // Merges per-channel products and sums, such as batch normalization, into the layer before them.
 void fold_scales(Graph& graph);
 

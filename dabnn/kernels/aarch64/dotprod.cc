@@ -1,28 +1,33 @@
-// Int8 with SDOT: 16 multiply-adds an instruction.
+// The kernels that gain from SDOT and UDOT.
 #include <array>
 
-#include "neon/lane_conv.h"
+#include "aarch64/lane_conv.h"
+#include "neon/binary_conv.h"
 
 namespace dabnn::kernels {
 namespace {
 
-struct DotLanes {
-  using Sums = int32x4_t;
-  static constexpr Arithmetic kArithmetic = Arithmetic::kInt8;
-  static constexpr int kDepth = 4;
-  static constexpr bool kUnsignedInput = false;
+// One UDOT widens the bytes, sums them and multiplies by 4. It adds straight into the fraction of a
+// float whose last place is 1 and which holds the base already. One subtraction then gives the sum.
+struct DotWiden {
+  static constexpr float kBaseOrigin = 3 << 22;  // within 2^22 of this, the last place is 1
+  static constexpr std::uint32_t kMaxSteps = 8191;
 
-  DABNN_INLINE static Sums start(const ConvTask& task, int vector) {
-    return vld1q_s32(task.int_base + vector * Neon::kLanes);
+  DABNN_INLINE static const float* start(const ConvTask& task, std::size_t pixel) {
+    return task.base + task.base_rows[pixel];
   }
-  template <int kLane>
-  DABNN_INLINE static Sums accumulate(Sums sums, uint8x16_t x, uint8x16_t w) {
-    return vdotq_laneq_s32(sums, vreinterpretq_s8_u8(w), vreinterpretq_s8_u8(x), kLane);
+  DABNN_INLINE static uint32x4_t add(uint32x4_t totals, uint8x16_t bytes) {
+    return vdotq_u32(totals, bytes, vdupq_n_u8(4));
   }
-  DABNN_INLINE static Neon::Floats total(Sums sums) { return vcvtq_f32_s32(sums); }
+  DABNN_INLINE static Neon::Floats sum(uint32x4_t totals, Neon::Floats term, const float* /*base*/) {
+    return vsubq_f32(Neon::add(term, Neon::splat(kBaseOrigin)), vreinterpretq_f32_u32(totals));
+  }
 };
 
-constexpr std::array kConv{describe<LaneConv<DotLanes, 4>, 4>("int8_4x16_neon_dotprod")};
+constexpr std::array kConv{
+    describe<NeonBinaryConv<DotWiden>, 4>("binary_4x16_neon_dotprod"),
+    describe<LaneConv<Arithmetic::kInt8>, 4>("int8_4x16_neon_dotprod"),
+};
 
 }  // namespace
 

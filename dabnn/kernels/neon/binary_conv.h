@@ -4,19 +4,32 @@
 #include "neon/vector.h"
 #include "simd/finish_tile.h"
 
+#if defined(__aarch64__)
+#include "aarch64/binary_loop.h"
+#else
+#include "armv7/binary_loop.h"
+#endif
+
 namespace dabnn::kernels {
 
 // The input comes already broadcast: LD1R would take one vector slot in nine.
 constexpr int kNeonCopies = 4;
-// A 16-bit sum takes two bytes of at most 8 from each step.
-constexpr std::uint32_t kNeonMaxSteps = UINT16_MAX / 16;
 
-void neon_binary_conv(const ConvTask& task, const Epilogue& epilogue);
+void neon_pair(const PairTask& task);
+void neon_sum_terms(const TermTask& task);
 
-// `Loop::count` sets a tile of bytes to the popcounts of as many runs as they can hold, and moves
-// `run` and `weights` past those.
-template <class Loop>
+// `count_runs` sets a tile of bytes to the popcounts of as many runs as bytes can hold. `Widen` then
+// adds those to wider totals, which begin as its `start`, and in the end turns the totals into sums.
+template <class Widen>
 struct NeonBinaryConv {
+  static constexpr Arithmetic kArithmetic = Arithmetic::kBinary;
+  static constexpr int kChannels = kNeonVectors * Neon::kLanes;
+  static constexpr int kCopies = kNeonCopies;
+  static constexpr std::uint32_t kMaxSteps = Widen::kMaxSteps;
+  static constexpr float kBaseOrigin = Widen::kBaseOrigin;
+  static constexpr auto pair = neon_pair;
+  static constexpr auto sum_terms = neon_sum_terms;
+
   template <int kRows>
   DABNN_INLINE static void tile(const ConvTask& task, const Epilogue& e, std::size_t pixel) {
     const std::uint8_t* rows[kRows];
@@ -24,24 +37,31 @@ struct NeonBinaryConv {
     const std::uint8_t* weights = task.weights;
     const Run* run = task.runs;
     const Run* const end = run + task.run_count;
-    uint8x16_t bytes[kRows][kNeonVectors];
-    uint16x8_t halves[kRows][kNeonVectors];
-    Loop::count(bytes, rows, run, end, weights);
-    DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, kNeonVectors) halves[r][v] = vpaddlq_u8(bytes[r][v]);
-    while (run != end) {
-      // The loop needs every register. Through volatile, the sums go to memory just here.
-      volatile uint16x8_t parked[kRows][kNeonVectors];
-      DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, kNeonVectors) parked[r][v] = halves[r][v];
-      Loop::count(bytes, rows, run, end, weights);
+    // The inner loop needs every register, so the totals wait in memory.
+    float parked[kRows][kChannels];
+    const float* before[kRows];
+    DABNN_UNROLLED(r, kRows) before[r] = Widen::start(task, pixel + r);
+    uint32x4_t totals[kRows][kNeonVectors];
+    while (true) {
+      uint8x16_t bytes[kRows][kNeonVectors];
+      count_runs(bytes, rows, run, end, weights);
       DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, kNeonVectors) {
-        halves[r][v] = vpadalq_u8(parked[r][v], bytes[r][v]);
+        const uint32x4_t so_far = vreinterpretq_u32_f32(Neon::load(before[r] + v * Neon::kLanes));
+        totals[r][v] = Widen::add(so_far, bytes[r][v]);
+      }
+      if (run == end) break;
+      DABNN_UNROLLED(r, kRows) {
+        DABNN_UNROLLED(v, kNeonVectors) Neon::store(parked[r] + v * Neon::kLanes, vreinterpretq_f32_u32(totals[r][v]));
+        before[r] = parked[r];
       }
     }
-    Tile<Neon, kRows, kNeonVectors> counts;
-    DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, kNeonVectors) {
-      counts[r][v] = vcvtq_f32_u32(vpaddlq_u16(halves[r][v]));
+    Tile<Neon, kRows, kNeonVectors> sums;
+    DABNN_UNROLLED(r, kRows) {
+      const auto term = vld1q_dup_f32(task.terms + task.positions[pixel + r]);
+      const float* base = task.base + task.base_rows[pixel + r];
+      DABNN_UNROLLED(v, kNeonVectors) sums[r][v] = Widen::sum(totals[r][v], term, base + v * Neon::kLanes);
     }
-    finish_binary_tile<Neon>(counts, task, e, pixel);
+    finish_tile<Neon>(sums, e, pixel);
   }
 };
 

@@ -2,26 +2,34 @@
 #include <array>
 
 #include "neon/binary_conv.h"
-#include "neon/lane_conv.h"
 #include "simd/finish.h"
 #include "simd/float_conv.h"
 #include "simd/int8_conv.h"
 #include "simd/loops.h"
 #include "simd/pool.h"
 
+#if defined(__aarch64__)
+#include "aarch64/lane_conv.h"
+#else
+#include "armv7/float_conv.h"
+#endif
+
 namespace dabnn::kernels {
 namespace {
 
-struct FloatLanes {
-  using Sums = float32x4_t;
-  static constexpr Arithmetic kArithmetic = Arithmetic::kFloat;
+// Pairs of bytes are summed into 16 bits, and pairs of those only at the end.
+struct PairWiden {
+  static constexpr float kBaseOrigin = 0;
+  static constexpr std::uint32_t kMaxSteps = UINT16_MAX / 16;
 
-  DABNN_INLINE static Sums start(const ConvTask& /*task*/, int /*vector*/) { return Neon::splat(0); }
-  template <int kLane>
-  DABNN_INLINE static Sums accumulate(Sums sums, uint8x16_t x, uint8x16_t w) {
-    return Neon::multiply_lane_add<kLane>(vreinterpretq_f32_u8(x), vreinterpretq_f32_u8(w), sums);
+  DABNN_INLINE static const float* start(const ConvTask& /*task*/, std::size_t /*pixel*/) { return kZeros.values; }
+  DABNN_INLINE static uint32x4_t add(uint32x4_t totals, uint8x16_t bytes) {
+    return vreinterpretq_u32_u16(vpadalq_u8(vreinterpretq_u16_u32(totals), bytes));
   }
-  DABNN_INLINE static Neon::Floats total(Sums sums) { return sums; }
+  DABNN_INLINE static Neon::Floats sum(uint32x4_t totals, Neon::Floats term, const float* base) {
+    const Neon::Floats counts = vcvtq_f32_u32(vpaddlq_u16(vreinterpretq_u16_u32(totals)));
+    return Neon::multiply_add(counts, Neon::splat(-4), Neon::add(term, Neon::load(base)));
+  }
 };
 
 // Without SDOT: widening products, summed in pairs, which leaves two sums for each channel.
@@ -77,29 +85,6 @@ struct BinaryDepthwise {
   }
 };
 
-void pair(const PairTask& given) {
-  const PairTask task = given;  // a copy, which the stores can't alias
-  const uint32x2_t mask = vcreate_u32(task.last_word_mask);
-  std::uint32_t* out = task.paired;
-  const auto write = [&out](uint32x2_t word) {
-    const uint32x4_t a2 = vdupq_lane_u32(word, 0);
-    const uint32x4_t ta = veorq_u32(a2, vdupq_lane_u32(word, 1));
-    vst1q_u32(out, a2);
-    vst1q_u32(out + kNeonCopies, ta);
-    out += 2 * kNeonCopies;
-    return vcnt_u8(vreinterpret_u8_u32(vget_low_u32(ta)));
-  };
-  for (std::size_t i = 0; i < task.positions; ++i) {
-    const std::uint8_t* in = task.bits + i * task.stride;
-    uint16x4_t counts = vdup_n_u16(0);
-    for (std::size_t w = 1; w < task.words; ++w, in += 8) {
-      counts = vpadal_u8(counts, write(vreinterpret_u32_u8(vld1_u8(in))));
-    }
-    counts = vpadal_u8(counts, write(vand_u32(vreinterpret_u32_u8(vld1_u8(in)), mask)));
-    vst1_lane_s32(task.counts + i, vreinterpret_s32_u32(vpaddl_u16(counts)), 0);
-  }
-}
-
 #if defined(__aarch64__)
 void quantize(const QuantizeTask& task) {
   const float32x4_t scale = vdupq_n_f32(task.scale);
@@ -125,22 +110,40 @@ constexpr void (*quantize)(const QuantizeTask&) = nullptr;
 #endif
 
 constexpr std::array kConv{
-    ConvKernel{.name = "binary_4x" DABNN_TILE_CHANNELS "_neon",
-               .arithmetic = Arithmetic::kBinary,
-               .tile_pixels = 4,
-               .tile_channels = kNeonVectors * Neon::kLanes,
-               .run = neon_binary_conv,
-               .copies = kNeonCopies,
-               .max_steps = kNeonMaxSteps,
-               .pair = pair,
-               .sum_terms = sum_terms<Neon>},
+    describe<NeonBinaryConv<PairWiden>, 4>("binary_4x" DABNN_TILE_CHANNELS "_neon"),
     describe<BinaryDepthwise, 4>("binary_depthwise_4x8_neon"),
-    describe<LaneConv<FloatLanes, kNeonVectors>, 4>("float_4x" DABNN_TILE_CHANNELS "_neon"),
+    describe<NeonFloatConv, 4>("float_4x" DABNN_TILE_CHANNELS "_neon"),
     describe<DepthwiseConv<Neon, kNeonVectors>, 4>("depthwise_4x" DABNN_TILE_CHANNELS "_neon"),
     describe<Int8Conv<Neon, WideningDot, kNeonVectors>, 2>("int8_2x" DABNN_TILE_CHANNELS "_neon"),
 };
 
 }  // namespace
+
+void neon_pair(const PairTask& given) {
+  const PairTask task = given;  // a copy, which the stores can't alias
+  std::uint32_t* out = task.paired;
+  // Returns popcount(ta) in each half.
+  const auto write = [&out](uint32x2_t word) {
+    const uint32x4_t a2 = vdupq_lane_u32(word, 0);
+    const uint32x4_t ta = veorq_u32(a2, vdupq_lane_u32(word, 1));
+    vst1q_u32(out, a2);
+    vst1q_u32(out + kNeonCopies, ta);
+    out += 2 * kNeonCopies;
+    return vpaddl_u8(vcnt_u8(vreinterpret_u8_u32(vget_low_u32(ta))));
+  };
+  const uint32x2_t mask = vcreate_u32(task.last_word_mask);
+  for (std::size_t i = 0; i < task.positions; ++i) {
+    const std::uint8_t* in = task.bits + i * task.stride;
+    uint32x2_t counts = vdup_n_u32(0);
+    for (std::size_t w = 1; w < task.words; ++w, in += 8) {
+      counts = vpadal_u16(counts, write(vreinterpret_u32_u8(vld1_u8(in))));
+    }
+    counts = vpadal_u16(counts, write(vand_u32(vreinterpret_u32_u8(vld1_u8(in)), mask)));
+    vst1_lane_s32(task.counts + i, vreinterpret_s32_u32(counts), 0);
+  }
+}
+
+void neon_sum_terms(const TermTask& task) { sum_terms<Neon>(task); }
 
 constinit const KernelSet kNeon{"neon", kHasNeon, kConv, finish<Neon, kNeonVectors, 2>,
                                 pool<Neon, 2 * kNeonVectors>, quantize, interleave<Neon>};

@@ -9,6 +9,7 @@ namespace dabnn::kernels {
 
 struct Neon {
   using Floats = float32x4_t;
+  using Integers = int32x4_t;
   static constexpr int kLanes = 4;
 
   DABNN_INLINE static Floats load(const float* from) { return vld1q_f32(from); }
@@ -16,6 +17,16 @@ struct Neon {
   DABNN_INLINE static Floats splat(float x) { return vdupq_n_f32(x); }
   DABNN_INLINE static Floats add(Floats a, Floats b) { return vaddq_f32(a, b); }
   DABNN_INLINE static Floats multiply(Floats a, Floats b) { return vmulq_f32(a, b); }
+  // FMLA overwrites its addend. Loading that again for each row takes no vector slot, as a copy would.
+  DABNN_INLINE static Floats load_addend(const float* from) {
+#if defined(__aarch64__)
+    Floats x;
+    asm volatile("ldr %q0, %1" : "=w"(x) : "m"(*reinterpret_cast<const float(*)[kLanes]>(from)));
+    return x;
+#else
+    return load(from);
+#endif
+  }
   // It keeps NaN.
   DABNN_INLINE static Floats clamp(Floats x, Floats low, Floats high) {
     return vminq_f32(vmaxq_f32(x, low), high);
@@ -30,11 +41,6 @@ struct Neon {
   DABNN_INLINE static Floats multiply_add(Floats a, Floats b, Floats c) {
     return vfmaq_f32(c, a, b);
   }
-  // a[kLane] * b + c
-  template <int kLane>
-  DABNN_INLINE static Floats multiply_lane_add(Floats a, Floats b, Floats c) {
-    return vfmaq_laneq_f32(c, b, a, kLane);
-  }
   // The larger, ignoring NaN in x.
   DABNN_INLINE static Floats raise(Floats most, Floats x) { return vmaxnmq_f32(most, x); }
   DABNN_INLINE static uint32x4_t add_pairs(uint32x4_t a, uint32x4_t b) { return vpaddq_u32(a, b); }
@@ -42,10 +48,6 @@ struct Neon {
 #else
   DABNN_INLINE static Floats multiply_add(Floats a, Floats b, Floats c) {
     return vmlaq_f32(c, a, b);
-  }
-  template <int kLane>
-  DABNN_INLINE static Floats multiply_lane_add(Floats a, Floats b, Floats c) {
-    return vmlaq_lane_f32(c, b, kLane < 2 ? vget_low_f32(a) : vget_high_f32(a), kLane % 2);
   }
   DABNN_INLINE static Floats raise(Floats most, Floats x) {
     return vbslq_f32(vcgtq_f32(x, most), x, most);
@@ -71,10 +73,13 @@ struct Neon {
   DABNN_INLINE static void at_least(const Floats (&tile)[kRows][kVectors], const float* threshold,
                                     std::uint64_t (&bits)[kRows]) {
     static_assert(kRows <= 4);
+    static constexpr std::uint32_t kPlaces[16]{1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    const std::uint32_t* places = kPlaces;
+    asm("" : "+r"(places));  // If GCC knows the values, it fetches them again for every row.
     uint32x4_t rows[kRows] = {};
     DABNN_UNROLLED(v, kVectors) {
       const Floats bound = load(threshold + v * kLanes);
-      const uint32x4_t place = {1U << 4 * v, 2U << 4 * v, 4U << 4 * v, 8U << 4 * v};
+      const uint32x4_t place = vld1q_u32(places + v * kLanes);
       DABNN_UNROLLED(r, kRows) {
         const uint32x4_t mask = at_least(tile[r][v], bound);
         rows[r] = v == 0 ? vandq_u32(mask, place) : vbslq_u32(place, mask, rows[r]);

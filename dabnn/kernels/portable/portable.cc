@@ -13,20 +13,13 @@ float finish_value(float v, const Epilogue& e, std::size_t p, std::size_t c) {
   if (e.low != nullptr) v = std::min(std::max(v, e.low[c]), e.high[c]);
   if (e.shortcut != nullptr) v += e.shortcut[p * e.shortcut_stride + c];
   if (e.slope != nullptr && v < 0) v *= e.slope[c];
-  if (e.post_scale != nullptr) v = v * e.post_scale[c] + e.post_bias[c];
+  if (e.post_scale != nullptr) v *= e.post_scale[c];
+  if (e.post_bias != nullptr) v += e.post_bias[c];
   if (e.post_low != nullptr) v = std::min(std::max(v, e.post_low[c]), e.post_high[c]);
   return v;
 }
 
 void pair(const PairTask& task) { reference::pair(task, 1); }
-
-void sum_terms(const TermTask& task) {
-  for (std::size_t i = 0; i < task.positions; ++i) {
-    std::int32_t sum = 0;
-    for (std::size_t t = 0; t < task.tap_count; ++t) sum += task.counts[i + task.taps[t]];
-    task.terms[i] = static_cast<float>(2 * sum);
-  }
-}
 
 void pool(const PoolTask& task) {
   for (std::size_t p = 0; p < task.pixels; ++p) {
@@ -75,7 +68,7 @@ constexpr std::array<ConvKernel, 5> kConv{{
      .tile_channels = 16,
      .run = conv<3>,
      .pair = pair,
-     .sum_terms = sum_terms},
+     .sum_terms = portable_sum_terms},
     {"binary_depthwise_1x16_portable", Arithmetic::kBinaryDepthwise, 1, 16, conv<4>},
 }};
 
@@ -85,6 +78,14 @@ void conv(const ConvTask& task, const Epilogue& epilogue) {
 }
 
 }  // namespace
+
+void portable_sum_terms(const TermTask& task) {
+  for (std::size_t i = 0; i < task.positions; ++i) {
+    std::int32_t sum = 0;
+    for (std::size_t t = 0; t < task.tap_count; ++t) sum += task.counts[i + task.taps[t]];
+    task.terms[i] = static_cast<float>(2 * sum);
+  }
+}
 
 void reference::finish(const FinishTask& task, const Epilogue& epilogue) {
   const Epilogue e = epilogue;  // a copy, which the stores can't alias

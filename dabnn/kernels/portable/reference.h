@@ -10,7 +10,6 @@
 
 namespace dabnn::kernels::reference {
 
-constexpr std::size_t kMaxTileChannels = 64;
 using Sums = std::array<float, kMaxTileChannels>;
 
 void finish(const FinishTask& task, const Epilogue& epilogue);
@@ -84,7 +83,9 @@ DABNN_INLINE void binary_sums(const ConvKernel& kernel, const ConvTask& task, st
   };
   for_each_step(task, pixel, 8 * copies, 8 * channels, step);
   for (std::size_t c = 0; c < channels; ++c) {
-    const float known = task.terms[task.positions[pixel]] + task.base[task.base_rows[pixel] + c];
+    const float stored = task.base[task.base_rows[pixel] + c];
+    const float base = kernel.base_origin != 0 ? kernel.base_origin - stored : stored;
+    const float known = task.terms[task.positions[pixel]] + base;
     sums[c] = known - 4 * static_cast<float>(counts[c]);
   }
 }

@@ -20,7 +20,13 @@ struct FinishBlock {
   static std::size_t run(FinishTask task, const Epilogue& epilogue, std::size_t channel) {
     constexpr std::size_t kChannels = std::size_t{kVectors} * V::kLanes;
     for (task.input += channel; channel + kChannels <= task.channels; channel += kChannels) {
-      tiles_from<FinishBlock, 4>(0, task, epilogue.from(0, channel));
+      const Epilogue e = epilogue.from(0, channel);
+      if (e.only_packs()) {
+        // With the other stages known to be absent, this copy has no branches.
+        tiles_from<FinishBlock, 4>(0, task, {.bits = e.bits, .bits_stride = e.bits_stride, .threshold = e.threshold, .inverted = e.inverted});
+      } else {
+        tiles_from<FinishBlock, 4>(0, task, e);
+      }
       task.input += kChannels;
     }
     return channel;

@@ -6,12 +6,30 @@
 
 namespace dabnn::kernels {
 
+struct Filled {
+  constexpr explicit Filled(float value) : values() {
+    for (float& x : values) x = value;
+  }
+  float values[kMaxTileChannels];
+};
+constexpr Filled kZeros(0);
+constexpr Filled kOnes(1);
+
+template <class V, auto kCombine, int kRows, int kVectors>
+DABNN_INLINE void combine_tile(Tile<V, kRows, kVectors>& tile, const float* per_channel) {
+  DABNN_UNROLLED(v, kVectors) {
+    const auto x = V::load(per_channel + v * V::kLanes);
+    DABNN_UNROLLED(r, kRows) tile[r][v] = kCombine(tile[r][v], x);
+  }
+}
+
 template <class V, int kRows, int kVectors>
 DABNN_INLINE void scale_tile(Tile<V, kRows, kVectors>& tile, const float* scale, const float* bias) {
   DABNN_UNROLLED(v, kVectors) {
     const auto a = V::load(scale + v * V::kLanes);
-    const auto b = V::load(bias + v * V::kLanes);
-    DABNN_UNROLLED(r, kRows) tile[r][v] = V::multiply_add(tile[r][v], a, b);
+    typename V::Floats b[kRows];
+    DABNN_UNROLLED(r, kRows) b[r] = V::load_addend(bias + v * V::kLanes);
+    DABNN_UNROLLED(r, kRows) tile[r][v] = V::multiply_add(tile[r][v], a, b[r]);
   }
 }
 
@@ -43,13 +61,16 @@ DABNN_INLINE void pack_tile(const Tile<V, kRows, kVectors>& tile, const Epilogue
 template <class V, int kRows, int kVectors>
 DABNN_INLINE void finish_tile(Tile<V, kRows, kVectors>& tile, const Epilogue& e,
                               std::size_t pixel) {
+  if (e.only_packs()) return pack_tile<V>(tile, e, pixel);
   if (e.weight_offset != nullptr) [[unlikely]] {
     DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, kVectors) {
       tile[r][v] = V::multiply_add(V::load(e.weight_offset + v * V::kLanes),
                                    V::splat(e.window_sums[pixel + r]), tile[r][v]);
     }
   }
-  if (e.scale != nullptr) scale_tile<V>(tile, e.scale, e.bias);
+  // Nearly every layer scales. Skipping it would make the sums change registers on the common path.
+  const bool scales = e.scale != nullptr;
+  scale_tile<V>(tile, scales ? e.scale : kOnes.values, scales ? e.bias : kZeros.values);
   if (e.low != nullptr) clamp_tile<V>(tile, e.low, e.high);
   if (e.shortcut != nullptr) {
     const float* in = e.shortcut + pixel * e.shortcut_stride;
@@ -58,13 +79,9 @@ DABNN_INLINE void finish_tile(Tile<V, kRows, kVectors>& tile, const Epilogue& e,
       in += e.shortcut_stride;
     }
   }
-  if (e.slope != nullptr) {
-    DABNN_UNROLLED(v, kVectors) {
-      const auto slope = V::load(e.slope + v * V::kLanes);
-      DABNN_UNROLLED(r, kRows) tile[r][v] = V::leak(tile[r][v], slope);
-    }
-  }
-  if (e.post_scale != nullptr) scale_tile<V>(tile, e.post_scale, e.post_bias);
+  if (e.slope != nullptr) combine_tile<V, V::leak>(tile, e.slope);
+  if (e.post_scale != nullptr) combine_tile<V, V::multiply>(tile, e.post_scale);
+  if (e.post_bias != nullptr) combine_tile<V, V::add>(tile, e.post_bias);
   if (e.post_low != nullptr) clamp_tile<V>(tile, e.post_low, e.post_high);
   if (e.output != nullptr) {
     const std::size_t stride = e.output_stride;

@@ -5,25 +5,25 @@
 
 namespace dabnn::kernels {
 
-template <int kCount>
-DABNN_INLINE void sum_terms_of(const TermTask& task, std::size_t first) {
-  std::int32_t sums[kCount] = {};
-  for (std::size_t t = 0; t < task.tap_count; ++t) {
-    const std::int32_t* counts = task.counts + first + task.taps[t];
-    for (int i = 0; i < kCount; ++i) sums[i] += counts[i];
-  }
-  for (int i = 0; i < kCount; ++i) task.terms[first + i] = static_cast<float>(2 * sums[i]);
-}
-
 template <class V>
-void sum_terms(const TermTask& task) {
-  constexpr std::size_t kBlock = 32;
-  if (task.positions < kBlock) {
-    for (std::size_t i = 0; i < task.positions; ++i) sum_terms_of<1>(task, i);
-    return;
+void sum_terms(const TermTask& given) {
+  using Integers = typename V::Integers;
+  constexpr int kVectors = 2;
+  constexpr std::size_t kBlock = std::size_t{kVectors} * V::kLanes;
+  const TermTask task = given;
+  if (task.positions < kBlock) return portable_sum_terms(task);
+  for (std::size_t next = 0; next < task.positions; next += kBlock) {
+    // The last block overlaps the one before.
+    const std::size_t first = next + kBlock < task.positions ? next : task.positions - kBlock;
+    Integers sums[kVectors] = {};
+    for (std::size_t t = 0; t < task.tap_count; ++t) {
+      const std::int32_t* counts = task.counts + first + task.taps[t];
+      DABNN_UNROLLED(v, kVectors) sums[v] += load_unaligned<Integers>(counts + v * V::kLanes);
+    }
+    DABNN_UNROLLED(v, kVectors) {
+      V::store(task.terms + first + v * V::kLanes, __builtin_convertvector(sums[v] + sums[v], typename V::Floats));
+    }
   }
-  for (std::size_t i = 0; i + kBlock < task.positions; i += kBlock) sum_terms_of<kBlock>(task, i);
-  sum_terms_of<kBlock>(task, task.positions - kBlock);  // it may overlap the block before
 }
 
 template <std::size_t kWords>

@@ -16,50 +16,81 @@ struct OneLane {
   DABNN_INLINE static float raise(float most, float x) { return x > most ? x : most; }
 };
 
-// Pools whole blocks of kVectors from `channel` on, and returns where they end.
-template <class V, int kVectors, bool kAverage>
-DABNN_INLINE std::size_t pool_blocks(const PoolTask& task, const PoolSpan& span, float* out,
-                                     std::size_t channel) {
-  constexpr std::size_t kChannels = std::size_t{kVectors} * V::kLanes;
-  const std::size_t step = task.dilation * task.stride;
-  for (; channel + kChannels <= task.channels; channel += kChannels) {
-    typename V::Floats pooled[kVectors];
-    DABNN_UNROLLED(v, kVectors) pooled[v] = V::splat(kAverage ? 0 : -__builtin_inff());
-    std::size_t at = span.first * task.stride + channel;
-    for (std::size_t i = 0; i < span.count; ++i, at += step) {
-      for (std::size_t row = 0; row < task.row_count; ++row) {
-        const float* in = task.rows[row] + at;
-        DABNN_UNROLLED(v, kVectors) {
-          const auto x = V::load(in + v * V::kLanes);
-          pooled[v] = kAverage ? V::add(pooled[v], x) : V::raise(pooled[v], x);
-        }
+// Pools a row, a block of channels at a time. kRows is the number of input rows, or 0 for any.
+template <class V, int kVectors, bool kAverage, std::size_t kRows>
+struct PoolBlock {
+  using Block = typename V::Floats[kVectors];
+  static constexpr std::size_t kChannels = std::size_t{kVectors} * V::kLanes;
+
+  DABNN_INLINE static auto combine(typename V::Floats so_far, typename V::Floats x) {
+    return kAverage ? V::add(so_far, x) : V::raise(so_far, x);
+  }
+
+  DABNN_INLINE static void clear(Block& block) {
+    DABNN_UNROLLED(v, kVectors) block[v] = V::splat(kAverage ? 0 : -__builtin_inff());
+  }
+
+  DABNN_INLINE static void add_column(const PoolTask& task, std::size_t at, Block& block) {
+    for (std::size_t row = 0; row < (kRows != 0 ? kRows : task.row_count); ++row) {
+      const float* in = task.rows[row] + at;
+      DABNN_UNROLLED(v, kVectors) block[v] = combine(block[v], V::load(in + v * V::kLanes));
+    }
+  }
+
+  DABNN_INLINE static void pool_row(const PoolTask& task, std::size_t channel) {
+    const std::size_t step = task.dilation * task.stride;
+    // A window's last column is often the next one's first, so it is kept.
+    std::size_t kept_at = SIZE_MAX;
+    Block kept = {};
+    for (std::size_t p = 0; p < task.pixels; ++p) {
+      const PoolSpan span = task.spans[p];
+      std::size_t at = span.first * task.stride + channel;
+      std::size_t left = span.count;
+      if (at == kept_at && left > 0) {
+        at += step;
+        --left;
+      } else {
+        clear(kept);
+      }
+      Block pooled;
+      DABNN_UNROLLED(v, kVectors) pooled[v] = kept[v];
+      for (; left > 1; --left, at += step) add_column(task, at, pooled);
+      kept_at = left > 0 ? at : SIZE_MAX;
+      clear(kept);
+      if (left > 0) add_column(task, at, kept);
+      float* out = task.output + p * task.output_stride + channel;
+      DABNN_UNROLLED(v, kVectors) {
+        const auto all = combine(pooled[v], kept[v]);
+        V::store(out + v * V::kLanes, kAverage ? V::multiply(all, V::splat(1 / (task.row_divisor * span.divisor))) : all);
       }
     }
-    if constexpr (kAverage) {
-      const auto share = V::splat(1 / (task.row_divisor * span.divisor));
-      DABNN_UNROLLED(v, kVectors) pooled[v] = V::multiply(pooled[v], share);
-    }
-    DABNN_UNROLLED(v, kVectors) V::store(out + channel + v * V::kLanes, pooled[v]);
   }
-  return channel;
-}
 
-template <class V, int kVectors, bool kAverage>
-DABNN_INLINE void pool_row(const PoolTask task) {
-  for (std::size_t p = 0; p < task.pixels; ++p) {
-    const PoolSpan span = task.spans[p];
-    float* out = task.output + p * task.output_stride;
-    std::size_t channel = pool_blocks<V, kVectors, kAverage>(task, span, out, 0);
-    if (channel == task.channels) continue;
-    channel = pool_blocks<V, 2, kAverage>(task, span, out, channel);
-    channel = pool_blocks<V, 1, kAverage>(task, span, out, channel);
-    pool_blocks<OneLane, 1, kAverage>(task, span, out, channel);
+  // Takes whole blocks from `channel` on, and returns where they end.
+  DABNN_INLINE static std::size_t run(const PoolTask& task, std::size_t channel) {
+    for (; channel + kChannels <= task.channels; channel += kChannels) pool_row(task, channel);
+    return channel;
   }
+};
+
+template <class V, int kVectors, bool kAverage, std::size_t kRows>
+DABNN_INLINE void pool_channels(PoolTask task) {
+  const float* rows[kRows + 1];  // copies, which stay in registers
+  for (std::size_t row = 0; row < kRows; ++row) rows[row] = task.rows[row];
+  if (kRows != 0) task.rows = rows;
+  const std::size_t wide = PoolBlock<V, kVectors, kAverage, kRows>::run(task, 0);
+  PoolBlock<OneLane, 1, kAverage, kRows>::run(task, PoolBlock<V, 1, kAverage, kRows>::run(task, wide));
 }
 
 template <class V, int kVectors>
 void pool(const PoolTask& task) {
-  task.average ? pool_row<V, kVectors, true>(task) : pool_row<V, kVectors, false>(task);
+  if (task.average) {
+    task.row_count == 2 ? pool_channels<V, kVectors, true, 2>(task) : pool_channels<V, kVectors, true, 0>(task);
+  } else if (task.row_count == 3) {
+    pool_channels<V, kVectors, false, 3>(task);
+  } else {
+    task.row_count == 2 ? pool_channels<V, kVectors, false, 2>(task) : pool_channels<V, kVectors, false, 0>(task);
+  }
 }
 
 }  // namespace dabnn::kernels

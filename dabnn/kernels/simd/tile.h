@@ -47,6 +47,7 @@ constexpr ConvKernel describe(const char* name) {
   if constexpr (Kernel::kArithmetic == Arithmetic::kBinary) {
     kernel.copies = Kernel::kCopies;
     kernel.max_steps = Kernel::kMaxSteps;
+    if constexpr (requires { Kernel::kBaseOrigin; }) kernel.base_origin = Kernel::kBaseOrigin;
     kernel.pair = Kernel::pair;
     kernel.sum_terms = Kernel::sum_terms;
   }

@@ -8,7 +8,7 @@
 namespace dabnn::kernels {
 namespace {
 
-struct Vpopcnt {};
+struct Vpopcnt : Avx512 {};
 
 template <int kVectors>
 struct BinaryConv {

@@ -9,6 +9,7 @@ namespace dabnn::kernels {
 
 struct Avx2 {
   using Floats = __m256;
+  using Integers [[gnu::vector_size(32)]] = std::int32_t;
   static constexpr int kLanes = 8;
 
   DABNN_INLINE static Floats load(const float* from) { return _mm256_loadu_ps(from); }
@@ -22,6 +23,7 @@ struct Avx2 {
   DABNN_INLINE static Floats multiply_add(Floats a, Floats b, Floats c) {
     return _mm256_fmadd_ps(a, b, c);
   }
+  DABNN_INLINE static Floats load_addend(const float* from) { return load(from); }
   // With a NaN, x86's minimum and maximum give their second operand.
   DABNN_INLINE static Floats clamp(Floats x, Floats low, Floats high) {
     return _mm256_min_ps(high, _mm256_max_ps(low, x));

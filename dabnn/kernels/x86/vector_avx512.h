@@ -16,6 +16,7 @@ namespace dabnn::kernels {
 
 struct Avx512 {
   using Floats = __m512;
+  using Integers [[gnu::vector_size(64)]] = std::int32_t;
   static constexpr int kLanes = 16;
 
   DABNN_INLINE static Floats load(const float* from) { return _mm512_loadu_ps(from); }
@@ -26,6 +27,7 @@ struct Avx512 {
   DABNN_INLINE static Floats multiply_add(Floats a, Floats b, Floats c) {
     return _mm512_fmadd_ps(a, b, c);
   }
+  DABNN_INLINE static Floats load_addend(const float* from) { return load(from); }
   // With a NaN, x86's minimum and maximum give their second operand.
   DABNN_INLINE static Floats clamp(Floats x, Floats low, Floats high) {
     return _mm512_min_ps(high, _mm512_max_ps(low, x));

@@ -1,0 +1,128 @@
+// The inner loop of FMLA and SDOT, which both multiply by one lane: 4 pixels by 16 channels. A pixel's
+// next four steps come in one load, since a broadcasting load would take a vector slot.
+//
+//   v0-v3    four steps of pixels 0 to 3          x9    offset from each pixel
+//   v4-v7    weights of even steps                w10   steps left in this run
+//   v8-v11   weights of odd steps                 the rest: 16 vectors of sums
+//
+// For in-order cores, the next step's weights are loaded between this one's multiplications.
+#pragma once
+
+#include "aarch64/tile_operands.h"
+#include "neon/vector.h"
+#include "simd/finish_tile.h"
+
+// clang-format off
+#define DABNN_FMLA(sum, w, x, lane) "fmla %[s" sum "].4s, " w ".4s, " x ".s[" lane "]\n"
+#define DABNN_SDOT(sum, w, x, lane) "sdot %[s" sum "].4s, " w ".16b, " x ".4b[" lane "]\n"
+
+// Each of these comes for a tile of 4 rows and for one of 1.
+#define DABNN_COLUMN_4(OP, v, w, lane) \
+  OP("0" v, w, "v0", lane) OP("1" v, w, "v1", lane) OP("2" v, w, "v2", lane) OP("3" v, w, "v3", lane)
+#define DABNN_COLUMN_1(OP, v, w, lane) OP("0" v, w, "v0", lane)
+
+#define DABNN_PIXELS_1(size) "ldr " size "0, [%[r0], x9]\n"
+#define DABNN_PIXELS_4(size)           \
+  DABNN_PIXELS_1(size)                 \
+  "ldr " size "1, [%[r1], x9]\n"       \
+  "ldr " size "2, [%[r2], x9]\n"       \
+  "ldr " size "3, [%[r3], x9]\n"
+
+#define DABNN_START_ROW(r)                       \
+  "ldr %q[s" r "0], [%[start]]\n"                \
+  "ldr %q[s" r "1], [%[start], #16]\n"           \
+  "ldr %q[s" r "2], [%[start], #32]\n"           \
+  "ldr %q[s" r "3], [%[start], #48]\n"
+#define DABNN_START_1 DABNN_START_ROW("0")
+#define DABNN_START_4 DABNN_START_1 DABNN_START_ROW("1") DABNN_START_ROW("2") DABNN_START_ROW("3")
+
+#define DABNN_WEIGHTS(reg, offset) "ldr q" #reg ", [%[w], #" #offset "]\n"
+
+#define DABNN_LANE_LOOP(OP, ROWS)                                     \
+  DABNN_START_##ROWS                                                  \
+  "0:\n"                                                              \
+  "ldp w9, w10, [%[run]], #8\n"                                       \
+  "subs w10, w10, #4\n"                                               \
+  "b.lt 2f\n"                                                         \
+  "1:\n"                                                              \
+  DABNN_WEIGHTS(4, 0) DABNN_PIXELS_##ROWS("q")                        \
+  DABNN_WEIGHTS(5, 16) DABNN_WEIGHTS(6, 32)                           \
+  DABNN_COLUMN_##ROWS(OP, "0", "v4", "0") DABNN_WEIGHTS(7, 48)        \
+  DABNN_COLUMN_##ROWS(OP, "1", "v5", "0") DABNN_WEIGHTS(8, 64)        \
+  DABNN_COLUMN_##ROWS(OP, "2", "v6", "0") DABNN_WEIGHTS(9, 80)        \
+  DABNN_COLUMN_##ROWS(OP, "3", "v7", "0") DABNN_WEIGHTS(10, 96)       \
+  DABNN_COLUMN_##ROWS(OP, "0", "v8", "1") DABNN_WEIGHTS(11, 112)      \
+  DABNN_COLUMN_##ROWS(OP, "1", "v9", "1") DABNN_WEIGHTS(4, 128)       \
+  DABNN_COLUMN_##ROWS(OP, "2", "v10", "1") DABNN_WEIGHTS(5, 144)      \
+  DABNN_COLUMN_##ROWS(OP, "3", "v11", "1") DABNN_WEIGHTS(6, 160)      \
+  DABNN_COLUMN_##ROWS(OP, "0", "v4", "2") DABNN_WEIGHTS(7, 176)       \
+  DABNN_COLUMN_##ROWS(OP, "1", "v5", "2") DABNN_WEIGHTS(8, 192)       \
+  DABNN_COLUMN_##ROWS(OP, "2", "v6", "2") DABNN_WEIGHTS(9, 208)       \
+  DABNN_COLUMN_##ROWS(OP, "3", "v7", "2") DABNN_WEIGHTS(10, 224)      \
+  DABNN_COLUMN_##ROWS(OP, "0", "v8", "3") DABNN_WEIGHTS(11, 240)      \
+  DABNN_COLUMN_##ROWS(OP, "1", "v9", "3")                             \
+  DABNN_COLUMN_##ROWS(OP, "2", "v10", "3")                            \
+  DABNN_COLUMN_##ROWS(OP, "3", "v11", "3")                            \
+  "add x9, x9, #16\n"                                                 \
+  "add %[w], %[w], #256\n"                                            \
+  "subs w10, w10, #4\n"                                               \
+  "b.ge 1b\n"                                                         \
+  "2:\n"                                                              \
+  "adds w10, w10, #4\n"                                               \
+  "b.eq 4f\n"                                                         \
+  "3:\n"                                                              \
+  DABNN_WEIGHTS(4, 0) DABNN_PIXELS_##ROWS("s")                        \
+  DABNN_WEIGHTS(5, 16) DABNN_WEIGHTS(6, 32)                           \
+  DABNN_COLUMN_##ROWS(OP, "0", "v4", "0") DABNN_WEIGHTS(7, 48)        \
+  DABNN_COLUMN_##ROWS(OP, "1", "v5", "0")                             \
+  DABNN_COLUMN_##ROWS(OP, "2", "v6", "0")                             \
+  DABNN_COLUMN_##ROWS(OP, "3", "v7", "0")                             \
+  "add x9, x9, #4\n"                                                  \
+  "add %[w], %[w], #64\n"                                             \
+  "subs w10, w10, #1\n"                                               \
+  "b.ne 3b\n"                                                         \
+  "4:\n"                                                              \
+  "cmp %[run], %[end]\n"                                              \
+  "b.ne 0b\n"
+
+#define DABNN_MULTIPLY_RUNS(OP, ROWS)                                                    \
+  asm(DABNN_LANE_LOOP(OP, ROWS)                                                          \
+      : DABNN_SUMS_##ROWS, [run] "+&r"(run), [w] "+&r"(weights)                          \
+      : DABNN_ROWS_##ROWS, [end] "r"(end), [start] "r"(start)                            \
+      : "cc", "memory", "x9", "x10", "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7",     \
+        "v8", "v9", "v10", "v11")
+// clang-format on
+
+namespace dabnn::kernels {
+
+template <Arithmetic kKind>
+struct LaneConv {
+  static constexpr Arithmetic kArithmetic = kKind;
+  static constexpr int kChannels = 16;
+  static constexpr int kDepth = 4;
+  static constexpr bool kUnsignedInput = false;
+
+  template <int kRows>
+  DABNN_INLINE static void tile(const ConvTask& task, const Epilogue& e, std::size_t pixel) {
+    constexpr bool kFloats = kKind == Arithmetic::kFloat;
+    const std::uint8_t* rows[kRows];
+    locate_rows(task, pixel, rows);
+    const std::uint8_t* weights = task.weights;
+    const Run* run = task.runs;
+    const Run* const end = run + task.run_count;
+    const void* const start = kFloats ? static_cast<const void*>(kZeros.values) : task.int_base;
+    Tile<Neon, kRows, 4> sums;
+    if constexpr (kFloats && kRows == 4) DABNN_MULTIPLY_RUNS(DABNN_FMLA, 4);
+    if constexpr (kFloats && kRows == 1) DABNN_MULTIPLY_RUNS(DABNN_FMLA, 1);
+    if constexpr (!kFloats && kRows == 4) DABNN_MULTIPLY_RUNS(DABNN_SDOT, 4);
+    if constexpr (!kFloats && kRows == 1) DABNN_MULTIPLY_RUNS(DABNN_SDOT, 1);
+    if constexpr (!kFloats) {
+      DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, 4) sums[r][v] = vcvtq_f32_s32(vreinterpretq_s32_f32(sums[r][v]));
+    }
+    finish_tile<Neon>(sums, e, pixel);
+  }
+};
+
+using NeonFloatConv = LaneConv<Arithmetic::kFloat>;
+
+}  // namespace dabnn::kernels

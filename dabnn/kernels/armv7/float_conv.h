@@ -1,0 +1,50 @@
+// Float tiles of 4 pixels by 8 channels. A pixel's next two steps come in one load and are
+// multiplied by lane, which leaves registers for both steps' weights.
+#pragma once
+
+#include "neon/vector.h"
+#include "simd/finish_tile.h"
+
+namespace dabnn::kernels {
+
+struct NeonFloatConv {
+  static constexpr Arithmetic kArithmetic = Arithmetic::kFloat;
+  static constexpr int kChannels = 8;
+
+  template <int kLane, int kRows>
+  DABNN_INLINE static void step(Tile<Neon, kRows, 2>& sums, const float32x2_t (&x)[kRows], const float*& weights) {
+    DABNN_UNROLLED(v, 2) {
+      const float32x4_t w = vld1q_f32(weights + v * Neon::kLanes);
+      DABNN_UNROLLED(r, kRows) sums[r][v] = vmlaq_lane_f32(sums[r][v], w, x[r], kLane);
+    }
+    weights += kChannels;
+  }
+
+  template <int kRows>
+  DABNN_INLINE static void tile(const ConvTask& task, const Epilogue& e, std::size_t pixel) {
+    const std::uint8_t* rows[kRows];
+    locate_rows(task, pixel, rows);
+    Tile<Neon, kRows, 2> sums;
+    DABNN_UNROLLED(r, kRows) sums[r][0] = sums[r][1] = Neon::splat(0);
+    const auto* weights = reinterpret_cast<const float*>(task.weights);
+    for (const Run* run = task.runs; run != task.runs + task.run_count; ++run) {
+      const float* in[kRows];
+      DABNN_UNROLLED(r, kRows) in[r] = reinterpret_cast<const float*>(rows[r] + run->offset);
+      float32x2_t x[kRows];
+      for (std::uint32_t pairs = run->steps / 2; pairs > 0; --pairs) {
+        DABNN_UNROLLED(r, kRows) {
+          x[r] = vld1_f32(in[r]);
+          in[r] += 2;
+        }
+        step<0>(sums, x, weights);
+        step<1>(sums, x, weights);
+      }
+      if (run->steps % 2 == 0) continue;
+      DABNN_UNROLLED(r, kRows) x[r] = vld1_dup_f32(in[r]);
+      step<0>(sums, x, weights);
+    }
+    finish_tile<Neon>(sums, e, pixel);
+  }
+};
+
+}  // namespace dabnn::kernels

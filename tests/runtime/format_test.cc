@@ -1,0 +1,93 @@
+#include "format.h"
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+
+#include "checksum.h"
+#include "runtime/reference.h"
+
+namespace dabnn::test {
+namespace {
+
+using Bytes = std::vector<std::uint8_t>;
+
+GraphMaker every_operator() {
+  GraphMaker g(0);
+  TensorId x = g.input({1, 4, 4, 8});
+  for (const WeightType type : {WeightType::kBit, WeightType::kInt8, WeightType::kFloat}) x = g.conv(x, 4, type, square(3, 1, 1));
+  x = g.add(Select{}, {x, x, g.with_channels(BinaryKind::kPow, x)});
+  x = g.add(MatMul{}, {x, x});
+  x = g.add(Concat{1}, {x, g.add(Gather{1}, {x, g.graph.add_tensor({{2}, {-1, 0}})})});
+  for (const Op& op : std::vector<Op>{
+           Pool{PoolKind::kAverage, square(2, 2, 1), 1, 0}, Unary{UnaryKind::kHardSigmoid, 0.2F, 0.5F},
+           Lookup{{0.1F, 3}, g.random.multiples(Lookup::kEntries, 9)}, Softmax{1, true}, TopK{3, 3, false},
+           Reduce{ReduceKind::kMean, 2}, Reshape{{4, 3}}, Transpose{{1, 0}}, Slice{{2, 0}, {-1, 2}, {3, 2}},
+           Pad{{1, 0}, {0, 2}, 3}, Resample{0, 2, {0, 1, 2, 3}, {1, 2, 3, 4}}}) {
+    x = g.add(op, {x});
+  }
+  g.output(x);
+  return g;
+}
+
+void reseal(Bytes& bytes) {
+  const std::uint32_t checksum = crc32(std::span(bytes).first(bytes.size() - kChecksumBytes));
+  std::memcpy(&bytes[bytes.size() - kChecksumBytes], &checksum, kChecksumBytes);
+}
+
+TEST(Checksum, IsZlibsCrc32) {
+  const std::string_view sentence = "The quick brown fox jumps over the lazy dog";
+  EXPECT_EQ(crc32(Bytes(sentence.begin(), sentence.end())), 0x414FA339U);
+}
+
+TEST(Format, EveryOperatorSurvivesARoundTrip) {
+  const GraphMaker g = every_operator();
+  std::vector<bool> seen(std::variant_size_v<Op>);
+  for (const Node& node : g.graph.nodes) seen[node.op.index()] = true;
+  EXPECT_EQ(seen, std::vector(seen.size(), true));
+  const Bytes bytes = g.bytes();
+  EXPECT_EQ(write_graph(read_graph(bytes).value()).value(), bytes);
+}
+
+TEST(Format, EveryTruncationAndFlippedBitIsRefused) {
+  Bytes bytes = every_operator().bytes();
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    ASSERT_FALSE(read_graph(std::span(bytes).first(i)).ok()) << i;
+    bytes[i] ^= 1 << i % 8;
+    ASSERT_FALSE(read_graph(bytes).ok()) << i;
+    bytes[i] ^= 1 << i % 8;
+  }
+}
+
+TEST(Format, ChangesUnderARightChecksumAreRefusedOrRun) {
+  const GraphMaker g = every_operator();
+  const Bytes whole = g.bytes();
+  int refused = 0;
+  bool said_newer = false;
+  for (std::size_t i = 0; i < whole.size() - kChecksumBytes; ++i) {
+    Bytes bytes = whole;
+    bytes[i] += 1;
+    reseal(bytes);
+    const auto model = Model::from_bytes(bytes.data(), bytes.size());
+    if (model.ok() && model->inputs().size() == 1) g.run(model.value());
+    refused += static_cast<int>(!model.ok());
+    said_newer |= model.status().message().find("format version 2, which is newer") != std::string::npos;
+  }
+  EXPECT_GT(refused, 500);
+  EXPECT_TRUE(said_newer);
+}
+
+TEST(Validation, NamesTheFault) {
+  const auto fault = [](auto damage) {
+    Graph graph = every_operator().graph;
+    damage(graph);
+    return write_graph(graph).status().message();
+  };
+  EXPECT_EQ(fault([](Graph& g) { g.nodes[0].as<Conv>()->bias.pop_back(); }), "node \"node0\" (Conv): it has 3 biases where it needs 4");
+  EXPECT_EQ(fault([](Graph& g) { std::swap(g.nodes[0], g.nodes[1]); }), "node \"node1\" (Conv): tensor 1 is read before it is computed");
+  EXPECT_EQ(fault([](Graph& g) { g.tensors[0].shape = {1 << 20, 1 << 20}; }), "shape [1048576, 1048576] is over the limit of 268435456 elements");
+  EXPECT_EQ(fault([](Graph& g) { g.outputs.clear(); }), "the model has no outputs");
+}
+
+}  // namespace
+}  // namespace dabnn::test
