@@ -1,5 +1,6 @@
-// Plain implementations of every operator but Conv and Pool. The runtime runs them on floats, and
-// the converter folds constants with them on doubles, which hold shape arithmetic exactly.
+// Plain implementations of every operator but Conv, Pool and a binary MatMul. The runtime runs them
+// on floats, and the converter folds constants with them on doubles, which hold shape arithmetic
+// exactly.
 #pragma once
 
 #include <span>

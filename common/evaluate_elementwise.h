@@ -8,7 +8,8 @@ namespace dabnn::evaluation {
 
 template <class T>
 void map_values(const Unary& op, const T* input, std::size_t count, T* output) {
-  with_function<T>(op, [&](auto function) { std::transform(input, input + count, output, function); });
+  with_function<T>(op,
+                   [&](auto function) { std::transform(input, input + count, output, function); });
 }
 
 template <class T>

@@ -22,8 +22,6 @@ void copy_strided(const Shape& shape, const T* from, const Strides& from_strides
   });
 }
 
-
-
 template <class T>
 void run(const Reshape& /*op*/, const Operands<T>& x) {
   std::copy_n(x.inputs[0], element_count(x.output_shape), x.output);

@@ -21,7 +21,7 @@ Status io_error(const std::string& action) {
 
 Result<std::vector<std::uint8_t>> read_range(int descriptor, std::uint64_t offset,
                                              std::uint64_t length) {
-  struct stat facts {};
+  struct stat facts{};
   if (fstat(descriptor, &facts) != 0) return io_error("read the file");
   const auto size = static_cast<std::uint64_t>(facts.st_size);
   if (offset > size || length > size - offset) {
@@ -42,7 +42,7 @@ Result<std::vector<std::uint8_t>> read_range(int descriptor, std::uint64_t offse
 Result<std::vector<std::uint8_t>> read_file(const std::string& path, std::uint64_t most_bytes) {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat facts {};
+  struct stat facts{};
   if (file.number() < 0 || fstat(file.number(), &facts) != 0) return io_error("open " + path);
   if (!S_ISREG(facts.st_mode)) return Status(StatusCode::kIo, path + " is not a regular file");
   if (static_cast<std::uint64_t>(facts.st_size) > most_bytes) {

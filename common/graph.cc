@@ -38,13 +38,13 @@ Links::Links(const Graph& graph)
 }
 
 std::string op_name(const Op& op) {
-  static constexpr std::array kOps{"Conv",    "Pool",   "Unary", "Binary", "Select",  "Lookup",
-                                   "Reduce",  "Softmax", "TopK", "MatMul", "Reshape", "Transpose",
-                                   "Slice",   "Pad",    "Concat", "Gather", "Resample"};
+  static constexpr std::array kOps{"Conv",   "Pool",    "Unary",  "Binary", "Select",  "Lookup",
+                                   "Reduce", "Softmax", "TopK",   "MatMul", "Reshape", "Transpose",
+                                   "Slice",  "Pad",     "Concat", "Gather", "Resample"};
   static constexpr std::array kUnary{
-      "Clip", "Abs",     "Sign", "Floor", "Ceil",     "Round",       "Trunc",     "Sqrt",
-      "Exp",  "Log",     "Erf",  "Tanh",  "Sigmoid",  "Elu",         "Gelu",      "GeluTanh",
-      "HardSigmoid", "HardSwish", "Softplus", "Sin", "Cos"};
+      "Clip", "Abs",      "Sign",        "Floor",     "Ceil",     "Round",   "Trunc",
+      "Sqrt", "Exp",      "Log",         "Erf",       "Tanh",     "Sigmoid", "Elu",
+      "Gelu", "GeluTanh", "HardSigmoid", "HardSwish", "Softplus", "Sin",     "Cos"};
   static constexpr std::array kBinary{"Add", "Sub",   "Mul",   "Div",  "Pow",         "Max",
                                       "Min", "PRelu", "Equal", "Less", "LessOrEqual", "Remainder"};
   static_assert(kOps.size() == std::variant_size_v<Op>);
@@ -59,6 +59,12 @@ std::string op_name(const Op& op) {
 bool is_elementwise(const Op& op) {
   return std::holds_alternative<Unary>(op) || std::holds_alternative<Binary>(op) ||
          std::holds_alternative<Select>(op) || std::holds_alternative<Lookup>(op);
+}
+
+bool is_binary(const Op& op) {
+  const auto* conv = std::get_if<Conv>(&op);
+  const auto* product = std::get_if<MatMul>(&op);
+  return (conv != nullptr && conv->binarizer) || (product != nullptr && product->bits);
 }
 
 std::optional<std::vector<float>> per_channel(const Tensor& constant, std::size_t channels) {

@@ -83,8 +83,13 @@ std::string op_name(const Op& op);
 
 bool is_elementwise(const Op& op);
 
+// Whether it multiplies packed bits by packed bits.
+bool is_binary(const Op& op);
+
 // Whether a convolution with this output has no image left to slide over.
-inline bool is_dense(const Shape& output) { return output.size() != 4 || output[1] * output[2] == 1; }
+inline bool is_dense(const Shape& output) {
+  return output.size() != 4 || output[1] * output[2] == 1;
+}
 
 // If `constant` varies along no axis but the last, returns its value for each of `channels`.
 std::optional<std::vector<float>> per_channel(const Tensor& constant, std::size_t channels);

@@ -50,7 +50,9 @@ struct Quantizer {
   float scale = 1;
   std::int32_t zero_point = 0;
 
-  bool is_valid() const { return std::isnormal(scale) && scale > 0 && zero_point >= -128 && zero_point <= 127; }
+  bool is_valid() const {
+    return std::isnormal(scale) && scale > 0 && zero_point >= -128 && zero_point <= 127;
+  }
   bool operator==(const Quantizer&) const = default;
 };
 
@@ -113,8 +115,27 @@ struct Pool {
 
 // scalar_math.h defines these and the binary functions.
 enum class UnaryKind : std::uint8_t {
-  kClip, kAbs, kSign, kFloor, kCeil, kRound, kTrunc, kSqrt, kExp, kLog, kErf, kTanh, kSigmoid, kElu,
-  kGelu, kGeluTanh, kHardSigmoid, kHardSwish, kSoftplus, kSin, kCos
+  kClip,
+  kAbs,
+  kSign,
+  kFloor,
+  kCeil,
+  kRound,
+  kTrunc,
+  kSqrt,
+  kExp,
+  kLog,
+  kErf,
+  kTanh,
+  kSigmoid,
+  kElu,
+  kGelu,
+  kGeluTanh,
+  kHardSigmoid,
+  kHardSwish,
+  kSoftplus,
+  kSin,
+  kCos
 };
 
 struct Unary {
@@ -126,7 +147,18 @@ struct Unary {
 };
 
 enum class BinaryKind : std::uint8_t {
-  kAdd, kSub, kMul, kDiv, kPow, kMax, kMin, kPRelu, kEqual, kLess, kLessOrEqual, kRemainder
+  kAdd,
+  kSub,
+  kMul,
+  kDiv,
+  kPow,
+  kMax,
+  kMin,
+  kPRelu,
+  kEqual,
+  kLess,
+  kLessOrEqual,
+  kRemainder
 };
 
 // Broadcasts its two inputs.
@@ -158,15 +190,25 @@ struct Softmax {
   bool logarithm = false;
 };
 
-// The `count` largest values along `axis` in falling order, or their indices. Ties keep their order.
+// The `count` largest values along `axis` in falling order, or their indices. Ties keep their
+// order.
 struct TopK {
   std::int32_t axis = 0;
   std::int32_t count = 1;
   bool indices = false;
 };
 
-// [..., M, K] by [..., K, N], with the same leading sizes.
-struct MatMul {};
+// [..., M, K] by [..., K, N], with the same leading sizes. In a binary product, such as binarized
+// attention, both inputs pass through a binarizer with one value in each list, and the sums are
+// scaled.
+struct MatMul {
+  struct Bits {
+    Binarizer left;
+    Binarizer right;
+    float scale = 1;
+  };
+  std::optional<Bits> bits;
+};
 
 struct Reshape {
   Shape shape;

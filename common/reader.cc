@@ -84,10 +84,14 @@ class Reader {
   }
 
   Conv conv(const file::Conv& op, const std::vector<TensorId>& inputs) {
-    Conv result{window_of(op.window()),   op.outputs(),
-                op.groups(),              enumerator<WeightType>(op.weight_type()),
-                list(op.float_weights()), list(op.packed_weights()),
-                list(op.weight_offset()), list(op.scale()),
+    Conv result{window_of(op.window()),
+                op.outputs(),
+                op.groups(),
+                enumerator<WeightType>(op.weight_type()),
+                list(op.float_weights()),
+                list(op.packed_weights()),
+                list(op.weight_offset()),
+                list(op.scale()),
                 list(op.bias())};
     if (op.quantizer() != nullptr) result.quantizer = quantizer_of(op.quantizer());
     if (op.binarizer() != nullptr) {
@@ -119,13 +123,19 @@ class Reader {
     }
     if (const auto* o = node.op_as_Softmax()) return Softmax{o->axis(), o->logarithm()};
     if (const auto* o = node.op_as_TopK()) return TopK{o->axis(), o->count(), o->indices()};
-    if (node.op_as_MatMul() != nullptr) return MatMul{};
+    if (const auto* o = node.op_as_MatMul()) {
+      if ((o->left() == nullptr) != (o->right() == nullptr))
+        fault_ = "a matrix product has just one binarizer";
+      if (o->left() == nullptr || o->right() == nullptr) return MatMul{};
+      return MatMul{MatMul::Bits{binarizer(*o->left(), 1), binarizer(*o->right(), 1), o->scale()}};
+    }
     if (const auto* o = node.op_as_Reshape()) return Reshape{list(o->shape())};
     if (const auto* o = node.op_as_Transpose()) return Transpose{list(o->order())};
     if (const auto* o = node.op_as_Slice()) {
       return Slice{list(o->start()), list(o->step()), list(o->size())};
     }
-    if (const auto* o = node.op_as_Pad()) return Pad{list(o->before()), list(o->after()), o->value()};
+    if (const auto* o = node.op_as_Pad())
+      return Pad{list(o->before()), list(o->after()), o->value()};
     if (const auto* o = node.op_as_Concat()) return Concat{o->axis()};
     if (const auto* o = node.op_as_Gather()) return Gather{o->axis()};
     if (const auto* o = node.op_as_Resample()) {

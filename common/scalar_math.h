@@ -24,20 +24,34 @@ auto with_function(const Unary& op, Use use) {
   const T b = op.beta;
   constexpr T kHalf = 0.5;
   switch (op.kind) {
-    case UnaryKind::kClip: break;
-    case UnaryKind::kAbs: return use([](T x) { return std::abs(x); });
-    case UnaryKind::kSign: return use([](T x) { return x > 0 ? T{1} : (x < 0 ? T{-1} : x + 0); });
-    case UnaryKind::kFloor: return use([](T x) { return std::floor(x); });
-    case UnaryKind::kCeil: return use([](T x) { return std::ceil(x); });
-    case UnaryKind::kRound: return use([](T x) { return std::nearbyint(x); });
-    case UnaryKind::kTrunc: return use([](T x) { return std::trunc(x); });
-    case UnaryKind::kSqrt: return use([](T x) { return std::sqrt(x); });
-    case UnaryKind::kExp: return use([](T x) { return std::exp(x); });
-    case UnaryKind::kLog: return use([](T x) { return std::log(x); });
-    case UnaryKind::kErf: return use([](T x) { return std::erf(x); });
-    case UnaryKind::kTanh: return use([](T x) { return std::tanh(x); });
-    case UnaryKind::kSigmoid: return use([](T x) { return 1 / (1 + std::exp(-x)); });
-    case UnaryKind::kElu: return use([a](T x) { return x < 0 ? a * std::expm1(x) : x; });
+    case UnaryKind::kClip:
+      break;
+    case UnaryKind::kAbs:
+      return use([](T x) { return std::abs(x); });
+    case UnaryKind::kSign:
+      return use([](T x) { return x > 0 ? T{1} : (x < 0 ? T{-1} : x + 0); });
+    case UnaryKind::kFloor:
+      return use([](T x) { return std::floor(x); });
+    case UnaryKind::kCeil:
+      return use([](T x) { return std::ceil(x); });
+    case UnaryKind::kRound:
+      return use([](T x) { return std::nearbyint(x); });
+    case UnaryKind::kTrunc:
+      return use([](T x) { return std::trunc(x); });
+    case UnaryKind::kSqrt:
+      return use([](T x) { return std::sqrt(x); });
+    case UnaryKind::kExp:
+      return use([](T x) { return std::exp(x); });
+    case UnaryKind::kLog:
+      return use([](T x) { return std::log(x); });
+    case UnaryKind::kErf:
+      return use([](T x) { return std::erf(x); });
+    case UnaryKind::kTanh:
+      return use([](T x) { return std::tanh(x); });
+    case UnaryKind::kSigmoid:
+      return use([](T x) { return 1 / (1 + std::exp(-x)); });
+    case UnaryKind::kElu:
+      return use([a](T x) { return x < 0 ? a * std::expm1(x) : x; });
     case UnaryKind::kGelu:
       return use([](T x) { return kHalf * x * std::erfc(-x / std::numbers::sqrt2_v<T>); });
     case UnaryKind::kGeluTanh:
@@ -46,12 +60,16 @@ auto with_function(const Unary& op, Use use) {
         constexpr T kCubic = 0.044715;
         return kHalf * x * (1 + std::tanh(kRootOfTwoOverPi * (x + kCubic * x * x * x)));
       });
-    case UnaryKind::kHardSigmoid: return use([a, b](T x) { return clip<T>(a * x + b, 0, 1); });
-    case UnaryKind::kHardSwish: return use([](T x) { return x * clip<T>(x / 6 + kHalf, 0, 1); });
+    case UnaryKind::kHardSigmoid:
+      return use([a, b](T x) { return clip<T>(a * x + b, 0, 1); });
+    case UnaryKind::kHardSwish:
+      return use([](T x) { return x * clip<T>(x / 6 + kHalf, 0, 1); });
     case UnaryKind::kSoftplus:
       return use([](T x) { return std::max<T>(x, 0) + std::log1p(std::exp(-std::abs(x))); });
-    case UnaryKind::kSin: return use([](T x) { return std::sin(x); });
-    case UnaryKind::kCos: return use([](T x) { return std::cos(x); });
+    case UnaryKind::kSin:
+      return use([](T x) { return std::sin(x); });
+    case UnaryKind::kCos:
+      return use([](T x) { return std::cos(x); });
   }
   return use([a, b](T x) { return clip(x, a, b); });
 }
@@ -59,18 +77,30 @@ auto with_function(const Unary& op, Use use) {
 template <class T, class Use>
 auto with_function(const Binary& op, Use use) {
   switch (op.kind) {
-    case BinaryKind::kAdd: break;
-    case BinaryKind::kSub: return use([](T x, T y) { return x - y; });
-    case BinaryKind::kMul: return use([](T x, T y) { return x * y; });
-    case BinaryKind::kDiv: return use([](T x, T y) { return x / y; });
-    case BinaryKind::kPow: return use([](T x, T y) { return y == 2 ? x * x : std::pow(x, y); });
-    case BinaryKind::kMax: return use([](T x, T y) { return x < y || y != y ? y : x; });
-    case BinaryKind::kMin: return use([](T x, T y) { return y < x || y != y ? y : x; });
-    case BinaryKind::kPRelu: return use([](T x, T slope) { return x < 0 ? x * slope : x; });
-    case BinaryKind::kEqual: return use([](T x, T y) { return static_cast<T>(x == y); });
-    case BinaryKind::kLess: return use([](T x, T y) { return static_cast<T>(x < y); });
-    case BinaryKind::kLessOrEqual: return use([](T x, T y) { return static_cast<T>(x <= y); });
-    case BinaryKind::kRemainder: return use([](T x, T y) { return std::fmod(x, y); });
+    case BinaryKind::kAdd:
+      break;
+    case BinaryKind::kSub:
+      return use([](T x, T y) { return x - y; });
+    case BinaryKind::kMul:
+      return use([](T x, T y) { return x * y; });
+    case BinaryKind::kDiv:
+      return use([](T x, T y) { return x / y; });
+    case BinaryKind::kPow:
+      return use([](T x, T y) { return y == 2 ? x * x : std::pow(x, y); });
+    case BinaryKind::kMax:
+      return use([](T x, T y) { return x < y || y != y ? y : x; });
+    case BinaryKind::kMin:
+      return use([](T x, T y) { return y < x || y != y ? y : x; });
+    case BinaryKind::kPRelu:
+      return use([](T x, T slope) { return x < 0 ? x * slope : x; });
+    case BinaryKind::kEqual:
+      return use([](T x, T y) { return static_cast<T>(x == y); });
+    case BinaryKind::kLess:
+      return use([](T x, T y) { return static_cast<T>(x < y); });
+    case BinaryKind::kLessOrEqual:
+      return use([](T x, T y) { return static_cast<T>(x <= y); });
+    case BinaryKind::kRemainder:
+      return use([](T x, T y) { return std::fmod(x, y); });
   }
   return use([](T x, T y) { return x + y; });
 }

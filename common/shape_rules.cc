@@ -64,7 +64,8 @@ Status check_weights(const Conv& conv, std::size_t channels) {
   }
   const std::uint64_t bytes = bits ? divide_up<std::uint64_t>(count, 8) : count;
   DABNN_RETURN_IF_ERROR(check_count("weights", conv.float_weights.size(), floats ? count : 0));
-  DABNN_RETURN_IF_ERROR(check_count("weight bytes", conv.packed_weights.size(), floats ? 0 : bytes));
+  DABNN_RETURN_IF_ERROR(
+      check_count("weight bytes", conv.packed_weights.size(), floats ? 0 : bytes));
   DABNN_RETURN_IF_ERROR(check_count("scales", conv.scale.size(), conv.outputs));
   DABNN_RETURN_IF_ERROR(check_count("biases", conv.bias.size(), conv.outputs));
   if (conv.weight_offset.empty()) return {};
@@ -142,7 +143,11 @@ Result<Shape> rule(const TopK& top, const Shapes& in) {
   return resized(in[0], top.axis, top.count);
 }
 
-Result<Shape> rule(const MatMul& /*op*/, const Shapes& in) {
+Result<Shape> rule(const MatMul& product, const Shapes& in) {
+  if (product.bits) {
+    DABNN_RETURN_IF_ERROR(check(product.bits->left, 1));
+    DABNN_RETURN_IF_ERROR(check(product.bits->right, 1));
+  }
   const Shape& a = in[0];
   const Shape& b = in[1];
   if (a.size() < 2 || a.size() != b.size() || a.back() != b[b.size() - 2] ||

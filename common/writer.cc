@@ -34,7 +34,8 @@ std::uint64_t most_bytes(const Graph& graph) {
     if (const auto* resample = node.as<Resample>()) bytes += 8 * resample->indices.size();
     if (const auto* conv = node.as<Conv>()) {
       bytes += conv->packed_weights.size() + 4 * conv->float_weights.size();
-      bytes += 12 * conv->scale.size() + (conv->binarizer ? 17 * conv->binarizer->offset.size() : 0);
+      bytes +=
+          12 * conv->scale.size() + (conv->binarizer ? 17 * conv->binarizer->offset.size() : 0);
     }
   }
   return bytes;
@@ -115,7 +116,12 @@ class Writer {
   }
   auto table(const Softmax& op) { return file::CreateSoftmax(out_, op.axis, op.logarithm); }
   auto table(const TopK& op) { return file::CreateTopK(out_, op.axis, op.count, op.indices); }
-  auto table(const MatMul& /*op*/) { return file::CreateMatMul(out_); }
+  auto table(const MatMul& op) {
+    if (!op.bits) return file::CreateMatMul(out_);
+    const auto left = table(op.bits->left);
+    const auto right = table(op.bits->right);
+    return file::CreateMatMul(out_, left, right, op.bits->scale);
+  }
   auto table(const Reshape& op) { return file::CreateReshapeDirect(out_, &op.shape); }
   auto table(const Transpose& op) { return file::CreateTransposeDirect(out_, &op.order); }
   auto table(const Slice& op) {

@@ -19,35 +19,43 @@ Shape resolve_shape(const OnnxInput& input, const Options& options) {
   for (const std::string& name : {input.name, std::string()}) {
     if (!options.input_shapes.contains(name)) continue;
     const Shape& given = options.input_shapes.at(name);
-    const auto agrees = [](std::int64_t declared, std::int64_t size) { return declared < 0 || declared == size; };
-    require(!input.shape || std::ranges::equal(*input.shape, given, agrees), "--input-shape gives ", given, ", but input ",
-            in_quotes(input.name), " has shape ", input.shape.value_or(Shape{}), ", where only -1 is free");
+    const auto agrees = [](std::int64_t declared, std::int64_t size) {
+      return declared < 0 || declared == size;
+    };
+    require(!input.shape || std::ranges::equal(*input.shape, given, agrees), "--input-shape gives ",
+            given, ", but input ", in_quotes(input.name), " has shape ",
+            input.shape.value_or(Shape{}), ", where only -1 is free");
     return given;
   }
   if (!input.shape) refuse("input ", in_quotes(input.name), " has no shape", advice);
   for (std::size_t axis = 1; axis < input.shape->size(); ++axis) {
-    require((*input.shape)[axis] > 0, "input ", in_quotes(input.name), " has the dynamic shape ", *input.shape, advice);
+    require((*input.shape)[axis] > 0, "input ", in_quotes(input.name), " has the dynamic shape ",
+            *input.shape, advice);
   }
   return *input.shape;
 }
 
-std::vector<Shape> resolve_shapes(const OnnxModel& model, const Options& options, std::int64_t batch) {
+std::vector<Shape> resolve_shapes(const OnnxModel& model, const Options& options,
+                                  std::int64_t batch) {
   for (const auto& [name, unused] : options.input_shapes) {
-    require(!name.empty() || model.inputs.size() == 1, "the model has several inputs, so --input-shape needs NAME=");
-    require(name.empty() || std::ranges::count(model.inputs, name, &OnnxInput::name) > 0, "--input-shape names ",
-            in_quotes(name), ", which is not an input of the model");
+    require(!name.empty() || model.inputs.size() == 1,
+            "the model has several inputs, so --input-shape needs NAME=");
+    require(name.empty() || std::ranges::count(model.inputs, name, &OnnxInput::name) > 0,
+            "--input-shape names ", in_quotes(name), ", which is not an input of the model");
   }
   std::vector<Shape> shapes;
   for (const OnnxInput& input : model.inputs) {
     Shape& shape = shapes.emplace_back(resolve_shape(input, options));
     if (!shape.empty() && shape[0] < 0) shape[0] = batch;
-    if (const Status status = check_limits(shape); !status.ok()) must(within("input " + in_quotes(input.name), status));
+    if (const Status status = check_limits(shape); !status.ok())
+      must(within("input " + in_quotes(input.name), status));
   }
   return shapes;
 }
 
 // A dynamic batch becomes 1, and samples are run one by one. That is right only if they don't mix.
-void check_dynamic_batch(const OnnxModel& model, const Options& options, const std::vector<std::string>& outputs) {
+void check_dynamic_batch(const OnnxModel& model, const Options& options,
+                         const std::vector<std::string>& outputs) {
   const std::vector<Shape> single = resolve_shapes(model, options, 1);
   Draft pair;
   std::vector<bool> is_batched;
@@ -63,7 +71,8 @@ void check_dynamic_batch(const OnnxModel& model, const Options& options, const s
   check_batch(pair.graph, is_batched);
 }
 
-Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder, const Options& options) {
+Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
+               const Options& options) {
   Conversion result;
   Draft draft;
   {
@@ -108,7 +117,8 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder, co
 
 }  // namespace
 
-Result<Conversion> convert(std::span<const std::uint8_t> onnx, const std::string& folder, const Options& options) {
+Result<Conversion> convert(std::span<const std::uint8_t> onnx, const std::string& folder,
+                           const Options& options) {
   try {
     return run(onnx, folder, options);
   } catch (const Refusal& refusal) {

@@ -29,6 +29,7 @@ struct Conversion {
 };
 
 // `folder` is where the model's external data lies.
-Result<Conversion> convert(std::span<const std::uint8_t> onnx, const std::string& folder, const Options& options);
+Result<Conversion> convert(std::span<const std::uint8_t> onnx, const std::string& folder,
+                           const Options& options);
 
 }  // namespace dabnn::converter

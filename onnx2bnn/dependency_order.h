@@ -21,7 +21,8 @@ std::vector<std::size_t> dependency_order(const std::vector<std::vector<std::siz
   }
   // The stack is explicit, since a graph can be deeper than the call stack.
   std::vector<std::size_t> order;
-  std::vector<std::pair<std::size_t, std::size_t>> stack;  // an item, and how many needs are seen to
+  std::vector<std::pair<std::size_t, std::size_t>>
+      stack;  // an item, and how many needs are seen to
   for (std::size_t start = 0; start < needs.size(); ++start) {
     if (states[start] == kNeeded) stack.emplace_back(start, 0);
     while (!stack.empty()) {

@@ -21,16 +21,19 @@ void add_input_shape(const std::string& argument, Options& options) {
   Shape shape;
   for (const std::string& word : CLI::detail::split(argument.substr(sizes_at), ',')) {
     const std::string digits = CLI::detail::trim_copy(word);
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), shape.emplace_back());
+    const auto [end, error] =
+        std::from_chars(digits.data(), digits.data() + digits.size(), shape.emplace_back());
     if (error != std::errc() || *end != 0 || shape.back() < 1) {
-      throw CLI::ValidationError("--input-shape", in_quotes(argument) + " should look like image=1,3,224,224");
+      throw CLI::ValidationError("--input-shape",
+                                 in_quotes(argument) + " should look like image=1,3,224,224");
     }
   }
   options.input_shapes[argument.substr(0, std::max<std::size_t>(sizes_at, 1) - 1)] = shape;
 }
 
 Status convert_file(const std::string& source, const std::string& target, const Options& options) {
-  if (same_file(source, target)) return invalid_argument("the output would overwrite the ONNX file ", source);
+  if (same_file(source, target))
+    return invalid_argument("the output would overwrite the ONNX file ", source);
   DABNN_ASSIGN_OR_RETURN(const auto onnx, read_file(source, INT32_MAX));
   const auto conversion = convert(onnx, std::filesystem::absolute(source).parent_path(), options);
   if (!conversion.ok()) {
@@ -41,7 +44,8 @@ Status convert_file(const std::string& source, const std::string& target, const 
   DABNN_RETURN_IF_ERROR(file.write(conversion->bytes));
   DABNN_RETURN_IF_ERROR(file.commit());
   std::cout << format_report(conversion.value()) << std::flush;
-  for (const std::string& warning : find_warnings(conversion->graph)) std::cerr << "onnx2bnn: warning: " << printable(warning) << '\n';
+  for (const std::string& warning : find_warnings(conversion->graph))
+    std::cerr << "onnx2bnn: warning: " << printable(warning) << '\n';
   return {};
 }
 
@@ -57,11 +61,14 @@ int main(int argc, char** argv) {
   const auto add_input_shapes = [&](const std::vector<std::string>& arguments) {
     for (const std::string& argument : arguments) add_input_shape(argument, options);
   };
-  app.add_option_function<std::vector<std::string>>("--input-shape", add_input_shapes, "NAME=1,3,224,224: set an input's dynamic sizes")
+  app.add_option_function<std::vector<std::string>>(
+         "--input-shape", add_input_shapes, "NAME=1,3,224,224: set an input's dynamic sizes")
       ->allow_extra_args(false);
-  app.add_option("--output", options.extra_outputs, "Keep this inner tensor as one more output")->allow_extra_args(false);
+  app.add_option("--output", options.extra_outputs, "Keep this inner tensor as one more output")
+      ->allow_extra_args(false);
   app.add_option("--int8", options.int8_samples,
-                 "[NAME=]SAMPLES.npy, once for each input: quantize the layers that aren't binary, which changes the answers a little")
+                 "[NAME=]SAMPLES.npy, once for each input: quantize the layers that aren't binary, "
+                 "which changes the answers a little")
       ->allow_extra_args(false);
   app.add_flag_callback("--verbose", [] { FLAGS_v = 1; }, "Log each pass");
   const auto list_operators = [] {

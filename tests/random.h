@@ -19,8 +19,8 @@ class Random {
     return items.begin()[between(0, static_cast<int>(items.size()) - 1)];
   }
 
-  // Multiples of `unit`. Small ones add and multiply exactly, so results can be compared bit for bit
-  // whatever the order of a sum, and thresholds are really hit.
+  // Multiples of `unit`. Small ones add and multiply exactly, so results can be compared bit for
+  // bit whatever the order of a sum, and thresholds are really hit.
   std::vector<float> multiples(std::size_t count, int most, float unit = 0.25F) {
     std::vector<float> values(count);
     for (float& x : values) x = unit * static_cast<float>(between(-most, most));

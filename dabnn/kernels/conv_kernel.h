@@ -52,7 +52,8 @@ struct ConvTask {
   std::size_t pixels = 0;
   const Run* runs = nullptr;
   std::size_t run_count = 0;
-  // Step after step, each with all of the block's channels. A binary step is every w1, then every nw.
+  // Step after step, each with all of the block's channels. A binary step is every w1, then every
+  // nw.
   const std::uint8_t* weights = nullptr;
   const std::int32_t* int_base = nullptr;
   const float* base = nullptr;
@@ -60,7 +61,8 @@ struct ConvTask {
   const float* terms = nullptr;
 };
 
-// Turns packed bits into a binary kernel's input: for each word, `copies` of a2, then as many of ta.
+// Turns packed bits into a binary kernel's input: for each word, `copies` of a2, then as many of
+// ta.
 struct PairTask {
   const std::uint8_t* bits;  // position i is the `words` 64-bit words from byte i * stride on
   std::size_t stride;

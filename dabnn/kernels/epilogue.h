@@ -1,4 +1,5 @@
-// Everything that happens to a sum after the multiplications, in one pass while it is in a register.
+// Everything that happens to a sum after the multiplications, in one pass while it is in a
+// register.
 #pragma once
 
 #include <cstddef>
@@ -22,8 +23,8 @@ struct Epilogue {
   std::size_t shortcut_stride = 0;
   const float* slope = nullptr;       // v *= slope[c] where v < 0
   const float* post_scale = nullptr;  // v *= post_scale[c]
-  const float* post_bias = nullptr;  // v += post_bias[c]
-  const float* post_low = nullptr;  // as `low`
+  const float* post_bias = nullptr;   // v += post_bias[c]
+  const float* post_low = nullptr;    // as `low`
   const float* post_high = nullptr;
   float* output = nullptr;
   std::size_t output_stride = 0;
@@ -36,7 +37,8 @@ struct Epilogue {
 
   [[gnu::always_inline]] bool only_packs() const {
     return output == nullptr && weight_offset == nullptr && scale == nullptr && low == nullptr &&
-           shortcut == nullptr && slope == nullptr && post_scale == nullptr && post_bias == nullptr && post_low == nullptr;
+           shortcut == nullptr && slope == nullptr && post_scale == nullptr &&
+           post_bias == nullptr && post_low == nullptr;
   }
 
   // The same epilogue, counting from another pixel and channel. With bits, `channel` is a multiple
@@ -46,10 +48,9 @@ struct Epilogue {
     const auto skip = [](auto*& pointer, std::size_t count) {
       if (pointer != nullptr) pointer += count;
     };
-    [&](auto*&... arrays) {
-      (skip(arrays, channel), ...);
-    }(e.weight_offset, e.scale, e.bias, e.low, e.high, e.slope, e.post_scale, e.post_bias,
-      e.post_low, e.post_high, e.threshold);
+    [&](auto*&... arrays) { (skip(arrays, channel), ...); }(
+        e.weight_offset, e.scale, e.bias, e.low, e.high, e.slope, e.post_scale, e.post_bias,
+        e.post_low, e.post_high, e.threshold);
     skip(e.window_sums, pixel);
     skip(e.shortcut, pixel * shortcut_stride + channel);
     skip(e.output, pixel * output_stride + channel);

@@ -38,13 +38,15 @@ std::optional<Registry> Registry::up_to(std::string_view name) const {
   return capped;
 }
 
-const ConvKernel& Registry::conv(Arithmetic arithmetic, std::size_t channels,
-                                 std::size_t steps, bool whole_base) const {
+const ConvKernel& Registry::conv(Arithmetic arithmetic, std::size_t channels, std::size_t steps,
+                                 bool whole_base) const {
   const ConvKernel* best = nullptr;
   // The portable set has a kernel for everything, so the search ends there at the latest.
   for (auto set = sets_.rbegin(); best == nullptr; ++set) {
     for (const ConvKernel& kernel : (*set)->conv) {
-      if (kernel.arithmetic != arithmetic || steps > kernel.max_steps || (kernel.base_origin != 0 && !whole_base)) continue;
+      if (kernel.arithmetic != arithmetic || steps > kernel.max_steps ||
+          (kernel.base_origin != 0 && !whole_base))
+        continue;
       if (best == nullptr || cost(kernel, channels) < cost(*best, channels)) best = &kernel;
     }
   }

@@ -29,7 +29,8 @@ class Registry {
   }
 
   // The best set's kernel whose blocks fit `channels` outputs with the least waste.
-  const ConvKernel& conv(Arithmetic arithmetic, std::size_t channels, std::size_t steps = 1, bool whole_base = false) const;
+  const ConvKernel& conv(Arithmetic arithmetic, std::size_t channels, std::size_t steps = 1,
+                         bool whole_base = false) const;
 
  private:
   std::vector<const KernelSet*> sets_;

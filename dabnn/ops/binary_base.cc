@@ -12,7 +12,8 @@ std::vector<std::size_t> classify(const Extent& extent, std::int64_t size,
                                   std::vector<Range>& classes) {
   std::vector<std::size_t> class_of;
   for (std::int64_t out = 0; out < extent.outputs(size); ++out) {
-    const Range inside{static_cast<std::size_t>(extent.taps_before(out, 0)), static_cast<std::size_t>(extent.taps_before(out, size))};
+    const Range inside{static_cast<std::size_t>(extent.taps_before(out, 0)),
+                       static_cast<std::size_t>(extent.taps_before(out, size))};
     if (classes.empty() || classes.back() != inside) {
       classes.push_back(inside);
     }
@@ -23,7 +24,8 @@ std::vector<std::size_t> classify(const Extent& extent, std::int64_t size,
 
 int count_bits(const std::uint8_t* bytes, std::size_t size) {
   int count = 0;
-  for (; size >= 8; size -= 8, bytes += 8) count += std::popcount(kernels::load_unaligned<std::uint64_t>(bytes));
+  for (; size >= 8; size -= 8, bytes += 8)
+    count += std::popcount(kernels::load_unaligned<std::uint64_t>(bytes));
   for (; size > 0; --size) count += std::popcount(*bytes++);
   return count;
 }
@@ -77,7 +79,9 @@ void BinaryBase::set(std::size_t lane, const std::uint8_t* taps, std::size_t tap
   }
   for (const Range& y : y_classes_) {
     for (const Range& x : x_classes_) {
-      const auto columns = [&](std::size_t row) { return gains[row * pitch + x.end] - gains[row * pitch + x.begin]; };
+      const auto columns = [&](std::size_t row) {
+        return gains[row * pitch + x.end] - gains[row * pitch + x.begin];
+      };
       const double base = constant + columns(y.end) - columns(y.begin);
       values_[lane] = static_cast<float>(origin_ != 0 ? origin_ - base : base);
       lane += lanes_;

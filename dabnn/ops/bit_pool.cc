@@ -8,7 +8,8 @@ namespace {
 
 class BitPoolStep final : public Step {
  public:
-  BitPoolStep(const Pool& pool, Shape shape, View input, View output, std::vector<std::uint8_t> inverted)
+  BitPoolStep(const Pool& pool, Shape shape, View input, View output,
+              std::vector<std::uint8_t> inverted)
       : window_(pool.window),
         shape_(std::move(shape)),
         input_(input),
@@ -22,16 +23,19 @@ class BitPoolStep final : public Step {
     const std::size_t image_bytes = shape_[1] * shape_[2] * bytes;
     const std::size_t rows = shape_[0] * rows_.size();
     const auto pool_rows = [&](Range part, std::uint8_t* /*scratch*/) {
-      std::uint8_t* out = context.data<std::uint8_t>(output_) + part.begin * columns_.size() * bytes;
+      std::uint8_t* out =
+          context.data<std::uint8_t>(output_) + part.begin * columns_.size() * bytes;
       for (std::size_t row = part.begin; row < part.end; ++row) {
-        const std::uint8_t* image = context.data<std::uint8_t>(input_) + row / rows_.size() * image_bytes;
+        const std::uint8_t* image =
+            context.data<std::uint8_t>(input_) + row / rows_.size() * image_bytes;
         for (const kernels::PoolSpan& x : columns_) {
           pool_pixel(image, rows_[row % rows_.size()], x, out);
           out += bytes;
         }
       }
     };
-    context.parallel_ranges(rows, std::uint64_t{rows} * columns_.size() * window_.taps() * bytes, pool_rows);
+    context.parallel_ranges(rows, std::uint64_t{rows} * columns_.size() * window_.taps() * bytes,
+                            pool_rows);
   }
 
   std::string kernel() const override { return "bit_pool"; }
@@ -44,7 +48,8 @@ class BitPoolStep final : public Step {
       for (std::size_t i = 0; i < y.count; ++i) {
         const std::size_t first = (y.first + i * window_.y.dilation) * shape_[2] + x.first;
         for (std::size_t j = 0; j < x.count; ++j) {
-          any |= kernels::load_unaligned<Word>(image + (first + j * window_.x.dilation) * bytes + at);
+          any |=
+              kernels::load_unaligned<Word>(image + (first + j * window_.x.dilation) * bytes + at);
         }
       }
       kernels::store_unaligned<Word>(out + at, any ^ kernels::load_unaligned<Word>(&inverted_[at]));

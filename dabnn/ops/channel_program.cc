@@ -28,10 +28,14 @@ bool ChannelProgram::absorb(const Unary& op) {
 bool ChannelProgram::absorb(const Binary& op, const std::vector<float>& constant, bool reversed) {
   if (!std::ranges::all_of(constant, [](float x) { return std::isfinite(x); })) return false;
   switch (op.kind) {
-    case BinaryKind::kAdd: return absorb_scale(filled(1), constant);
-    case BinaryKind::kMul: return absorb_scale(constant, filled(0));
-    case BinaryKind::kMax: return absorb_clamp(constant, filled(kInfinity));
-    case BinaryKind::kMin: return absorb_clamp(filled(-kInfinity), constant);
+    case BinaryKind::kAdd:
+      return absorb_scale(filled(1), constant);
+    case BinaryKind::kMul:
+      return absorb_scale(constant, filled(0));
+    case BinaryKind::kMax:
+      return absorb_clamp(constant, filled(kInfinity));
+    case BinaryKind::kMin:
+      return absorb_clamp(filled(-kInfinity), constant);
     case BinaryKind::kSub: {
       if (reversed) return absorb_scale(filled(-1), constant);
       std::vector<float> negated = constant;
@@ -43,7 +47,8 @@ bool ChannelProgram::absorb(const Binary& op, const std::vector<float>& constant
       slope = constant;
       position_ = Position::kSlope;
       return true;
-    default: return false;
+    default:
+      return false;
   }
 }
 
@@ -53,11 +58,13 @@ bool ChannelProgram::absorb_shortcut() {
   return true;
 }
 
-bool ChannelProgram::absorb_scale(const std::vector<float>& factor, const std::vector<float>& term) {
+bool ChannelProgram::absorb_scale(const std::vector<float>& factor,
+                                  const std::vector<float>& term) {
   if (position_ == Position::kFunction) return false;
   // A plain sum can go in before the shortcut, where it costs nothing.
-  const bool early = position_ < Position::kShortcut ||
-                     (position_ == Position::kShortcut && !first.scale.empty() && factor == filled(1));
+  const bool early =
+      position_ < Position::kShortcut ||
+      (position_ == Position::kShortcut && !first.scale.empty() && factor == filled(1));
   Stage& stage = early ? first : last;
   if (stage.scale.empty()) {
     stage.scale = filled(1);
@@ -68,7 +75,9 @@ bool ChannelProgram::absorb_scale(const std::vector<float>& factor, const std::v
     stage.bias[c] = stage.bias[c] * factor[c] + term[c];
     if (stage.low.empty()) continue;
     // A clamp that came earlier now comes later, with its bounds mapped.
-    const auto map = [&](float bound) { return factor[c] == 0 ? term[c] : bound * factor[c] + term[c]; };
+    const auto map = [&](float bound) {
+      return factor[c] == 0 ? term[c] : bound * factor[c] + term[c];
+    };
     const float a = map(stage.low[c]);
     const float b = map(stage.high[c]);
     stage.low[c] = std::min(a, b);

@@ -50,7 +50,14 @@ class ChannelProgram {
 
  private:
   enum class Position : std::uint8_t {
-    kStart, kScale, kClamp, kShortcut, kSlope, kLastScale, kLastClamp, kFunction
+    kStart,
+    kScale,
+    kClamp,
+    kShortcut,
+    kSlope,
+    kLastScale,
+    kLastClamp,
+    kFunction
   };
 
   bool absorb_scale(const std::vector<float>& factor, const std::vector<float>& term);

@@ -22,7 +22,8 @@ class ConvStep : public Step {
     const std::size_t parts = split.pixel_parts * split.block_parts;
     context.parallel(layout.images * parts, [&](std::size_t task, std::uint8_t* scratch) {
       const std::size_t image = task / parts;
-      const Range blocks = part_of(convolver_.blocks(), split.block_parts, task % parts / split.pixel_parts);
+      const Range blocks =
+          part_of(convolver_.blocks(), split.block_parts, task % parts / split.pixel_parts);
       const Range pixels = part_of(layout.out_pixels(), split.pixel_parts, task % split.pixel_parts,
                                    layout.kernel->tile_pixels);
       convolver_.compute(input, image, pixels, blocks,
@@ -38,7 +39,8 @@ class ConvStep : public Step {
 
   // The planes of a three-level input differ only if it holds a zero. Mostly it doesn't.
   Convolver::Input find_input(const Context& context) const {
-    Convolver::Input input{{context.data<std::uint8_t>(inputs_.front()), context.data<std::uint8_t>(inputs_.back())}};
+    Convolver::Input input{
+        {context.data<std::uint8_t>(inputs_.front()), context.data<std::uint8_t>(inputs_.back())}};
     const ConvLayout& layout = convolver_.layout();
     const std::size_t bytes = layout.images * layout.height * layout.width * layout.source_stride;
     if (inputs_.size() == 2 && std::memcmp(input.planes[0], input.planes[1], bytes) != 0) {
@@ -57,11 +59,14 @@ class ConvStep : public Step {
   // pixels. So the side that is larger is cut first.
   Split choose_split(const Context& context) const {
     const ConvLayout& layout = convolver_.layout();
-    const std::size_t tiles = divide_up<std::size_t>(layout.out_pixels(), layout.kernel->tile_pixels);
+    const std::size_t tiles =
+        divide_up<std::size_t>(layout.out_pixels(), layout.kernel->tile_pixels);
     const std::size_t blocks = convolver_.blocks();
     const std::size_t wanted = divide_up(
-        context.task_count(convolver_.work() * layout.images, layout.images * tiles * blocks), layout.images);
-    const std::size_t output_bytes = layout.out_pixels() * layout.groups * layout.group_outputs * sizeof(float);
+        context.task_count(convolver_.work() * layout.images, layout.images * tiles * blocks),
+        layout.images);
+    const std::size_t output_bytes =
+        layout.out_pixels() * layout.groups * layout.group_outputs * sizeof(float);
     if (convolver_.weight_bytes() > output_bytes) {
       const std::size_t block_parts = std::min(blocks, wanted);
       return {std::min(tiles, wanted / block_parts), block_parts};
@@ -112,7 +117,8 @@ class PooledConvStep final : public ConvStep {
                          conv_scratch + convolver().scratch_bytes());
       }
     };
-    context.parallel_ranges(layout.images * pooler_.out_height(), convolver().work() * layout.images, pool_rows);
+    context.parallel_ranges(layout.images * pooler_.out_height(),
+                            convolver().work() * layout.images, pool_rows);
   }
 
   std::size_t scratch_bytes() const override {
@@ -120,7 +126,9 @@ class PooledConvStep final : public ConvStep {
   }
 
  private:
-  std::size_t ring_bytes() const { return round_up(ring_rows_ * row_floats_ * sizeof(float), kCacheLine); }
+  std::size_t ring_bytes() const {
+    return round_up(ring_rows_ * row_floats_ * sizeof(float), kCacheLine);
+  }
 
   Pooler pooler_;
   std::size_t ring_rows_;
@@ -137,13 +145,16 @@ Result<StepPointer> make_conv(const Conv& conv, const Shape& shape, const std::v
   Convolver convolver(conv, layout, std::move(tail), registry);
   // Kernels reach into a band with 32-bit offsets.
   if (convolver.scratch_bytes() > kMaxElements * sizeof(float)) {
-    return Status(StatusCode::kResourceExhausted, text("rows of shape ", shape, " are too long to convolve"));
+    return Status(StatusCode::kResourceExhausted,
+                  text("rows of shape ", shape, " are too long to convolve"));
   }
   if (!fused) return StepPointer(std::make_unique<ConvStep>(std::move(convolver), inputs));
-  const Shape pooled{shape[0], conv.window.y.outputs(shape[1]), conv.window.x.outputs(shape[2]), conv.outputs};
+  const Shape pooled{shape[0], conv.window.y.outputs(shape[1]), conv.window.x.outputs(shape[2]),
+                     conv.outputs};
   Pooler pooler(fused->pool, pooled, std::move(fused->tail), registry);
   const std::size_t ring_rows = std::min<std::int64_t>(fused->pool.window.y.size, pooled[1]);
-  return StepPointer(std::make_unique<PooledConvStep>(std::move(convolver), inputs, std::move(pooler), ring_rows));
+  return StepPointer(
+      std::make_unique<PooledConvStep>(std::move(convolver), inputs, std::move(pooler), ring_rows));
 }
 
 }  // namespace dabnn

@@ -37,8 +37,11 @@ ConvLayout::ConvLayout(const Conv& conv, const Shape& input, std::size_t input_s
     format = InputFormat::kBits;
     arithmetic = depthwise ? Arithmetic::kBinaryDepthwise : Arithmetic::kBinary;
     pixel_bytes = bytes_for_bits(group_inputs);
-    const auto is_whole = [](float x) { return std::abs(x) <= kernels::kMaxWholeLevel && x == std::trunc(x); };
-    whole_sums = std::ranges::all_of(conv.binarizer->offset, is_whole) && std::ranges::all_of(conv.binarizer->padding, is_whole);
+    const auto is_whole = [](float x) {
+      return std::abs(x) <= kernels::kMaxWholeLevel && x == std::trunc(x);
+    };
+    whole_sums = std::ranges::all_of(conv.binarizer->offset, is_whole) &&
+                 std::ranges::all_of(conv.binarizer->padding, is_whole);
   } else if (conv.quantizer) {
     // A depthwise layer has nothing for a dot product to sum, so its bytes are staged as floats,
     // in which its small whole sums are just as exact.
@@ -58,7 +61,8 @@ ConvLayout::ConvLayout(const Conv& conv, const Shape& input, std::size_t input_s
            (format == InputFormat::kBits && groups > 1);
   if (depthwise) return;
 
-  step_bytes = is(Arithmetic::kBinary) ? 8 : (is(Arithmetic::kInt8) ? kernel->depth : sizeof(float));
+  step_bytes =
+      is(Arithmetic::kBinary) ? 8 : (is(Arithmetic::kInt8) ? kernel->depth : sizeof(float));
   segment_steps = divide_up(pixel_bytes, step_bytes);
   const std::size_t row_steps = divide_up(window.x.size * pixel_bytes, step_bytes);
   if (window.x.dilation == 1 && (staged || source_stride == pixel_bytes) &&

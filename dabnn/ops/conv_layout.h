@@ -15,7 +15,9 @@ struct ConvLayout {
 
   bool is(kernels::Arithmetic arithmetic) const { return kernel->arithmetic == arithmetic; }
   std::size_t out_pixels() const { return out_height * out_width; }
-  std::size_t blocks_per_group() const { return divide_up<std::size_t>(group_outputs, kernel->tile_channels); }
+  std::size_t blocks_per_group() const {
+    return divide_up<std::size_t>(group_outputs, kernel->tile_channels);
+  }
   std::size_t segments() const { return window.taps() / segment_taps; }
   std::size_t steps() const { return segments() * segment_steps; }
 

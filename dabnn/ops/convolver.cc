@@ -8,7 +8,9 @@ namespace {
 std::size_t choose_chunk_pixels(std::size_t bytes_per_pixel) {
   constexpr std::size_t kChunkBytes = 16 * 1024;
   constexpr std::size_t kWholeTiles = 24;
-  return std::clamp<std::size_t>(kChunkBytes / std::max<std::size_t>(bytes_per_pixel, 1) / kWholeTiles, 2, 10) * kWholeTiles;
+  return std::clamp<std::size_t>(
+             kChunkBytes / std::max<std::size_t>(bytes_per_pixel, 1) / kWholeTiles, 2, 10) *
+         kWholeTiles;
 }
 
 }  // namespace
@@ -29,13 +31,16 @@ Convolver::Convolver(const Conv& conv, const ConvLayout& layout, Tail tail,
       halves_(layout.kernel->tile_channels, 0.5F),
       zeros_(layout.kernel->tile_channels) {
   constexpr std::size_t kMostProducts = 1 << 20;  // so that the sums are exact in floats
-  if (layout.whole_sums && conv.weight_offset.empty() && layout.window.taps() * layout.group_inputs < kMostProducts) tail_.expect_whole_sums();
+  if (layout.whole_sums && conv.weight_offset.empty() &&
+      layout.window.taps() * layout.group_inputs < kMostProducts)
+    tail_.expect_whole_sums();
 }
 
 std::uint64_t Convolver::work() const {
   constexpr std::uint64_t kEpilogue = 8;
   const std::uint64_t per_step = layout_.is(kernels::Arithmetic::kBinary) ? 4 : 1;
-  const std::uint64_t vectors = divide_up<std::uint64_t>(blocks() * layout_.kernel->tile_channels, 16);
+  const std::uint64_t vectors =
+      divide_up<std::uint64_t>(blocks() * layout_.kernel->tile_channels, 16);
   return vectors * layout_.out_pixels() * (layout_.steps() * per_step + kEpilogue);
 }
 
@@ -49,7 +54,8 @@ std::uint64_t Convolver::scratch_bytes() const {
   return sums_bytes() + planes_ * feeder_.scratch_bytes();
 }
 
-kernels::ConvTask Convolver::task_for(const Chunk& chunk, std::size_t plane, std::size_t block) const {
+kernels::ConvTask Convolver::task_for(const Chunk& chunk, std::size_t plane,
+                                      std::size_t block) const {
   kernels::ConvTask task = chunk.tasks[plane];
   filters_.select(chunk.group, block, chunk.first_pixel, task);
   if (layout_.depthwise) {
@@ -97,27 +103,35 @@ void Convolver::compute_chunk(const Chunk& chunk, Range block_range, kernels::Ep
 }
 
 void Convolver::compute(const Input& input, std::size_t image, Range pixels, Range block_range,
-                        const kernels::Epilogue& epilogue, std::uint8_t* scratch, Feeder::Staged* staged) const {
+                        const kernels::Epilogue& epilogue, std::uint8_t* scratch,
+                        Feeder::Staged* staged) const {
   if (layout_.groups > 1 || input.plane_count > 1) staged = nullptr;  // each would evict the other
   const std::size_t per_group = layout_.blocks_per_group();
   const std::size_t image_offset = image * layout_.height * layout_.width * layout_.source_stride;
-  for (std::size_t group = block_range.begin / per_group; group * per_group < block_range.end; ++group) {
+  for (std::size_t group = block_range.begin / per_group; group * per_group < block_range.end;
+       ++group) {
     const std::size_t first = group * per_group;
-    const Range own{std::max(block_range.begin, first) - first, std::min(block_range.end - first, per_group)};
+    const Range own{std::max(block_range.begin, first) - first,
+                    std::min(block_range.end - first, per_group)};
     for (std::size_t pixel = pixels.begin; pixel < pixels.end;) {
       const Range band{pixel, std::min(pixels.end, pixel + feeder_.band_pixels())};
       Chunk chunk{.plane_count = input.plane_count, .group = group};
       for (std::size_t plane = 0; plane < input.plane_count; ++plane) {
-        chunk.tasks[plane] = feeder_.feed(input.planes[plane] + image_offset, group, band,
-                                          scratch + sums_bytes() + plane * feeder_.scratch_bytes(), staged);
+        chunk.tasks[plane] =
+            feeder_.feed(input.planes[plane] + image_offset, group, band,
+                         scratch + sums_bytes() + plane * feeder_.scratch_bytes(), staged);
       }
       while (pixel < band.end) {
         // A few pixels left over join the last chunk, rather than fetch every filter again.
-        const std::size_t count = band.end - pixel <= most_chunk_pixels() ? band.end - pixel : chunk_pixels_;
+        const std::size_t count =
+            band.end - pixel <= most_chunk_pixels() ? band.end - pixel : chunk_pixels_;
         chunk.first_pixel = pixel;
-        for (std::size_t plane = 0; plane < input.plane_count; ++plane) chunk.tasks[plane].pixels = count;
-        compute_chunk(chunk, own, epilogue.from(pixel - pixels.begin, 0), reinterpret_cast<float*>(scratch));
-        for (std::size_t plane = 0; plane < input.plane_count; ++plane) chunk.tasks[plane].positions += count;
+        for (std::size_t plane = 0; plane < input.plane_count; ++plane)
+          chunk.tasks[plane].pixels = count;
+        compute_chunk(chunk, own, epilogue.from(pixel - pixels.begin, 0),
+                      reinterpret_cast<float*>(scratch));
+        for (std::size_t plane = 0; plane < input.plane_count; ++plane)
+          chunk.tasks[plane].positions += count;
         pixel += count;
       }
     }

@@ -8,7 +8,8 @@
 
 namespace dabnn {
 
-// Computes any part of a convolution's output. Each value comes out the same whatever part it is in.
+// Computes any part of a convolution's output. Each value comes out the same whatever part it is
+// in.
 class Convolver {
  public:
   // An input with three levels is two planes of bits, and the sum is the mean of theirs.
@@ -17,7 +18,8 @@ class Convolver {
     std::size_t plane_count = 1;
   };
 
-  Convolver(const Conv& conv, const ConvLayout& layout, Tail tail, const kernels::Registry& registry);
+  Convolver(const Conv& conv, const ConvLayout& layout, Tail tail,
+            const kernels::Registry& registry);
 
   const ConvLayout& layout() const { return layout_; }
   const Tail& tail() const { return tail_; }
@@ -29,7 +31,8 @@ class Convolver {
 
   // `epilogue` is for the first of `pixels`, and the layer's first channel.
   void compute(const Input& input, std::size_t image, Range pixels, Range block_range,
-               const kernels::Epilogue& epilogue, std::uint8_t* scratch, Feeder::Staged* staged = nullptr) const;
+               const kernels::Epilogue& epilogue, std::uint8_t* scratch,
+               Feeder::Staged* staged = nullptr) const;
 
  private:
   // Some pixels of one group, fed and ready for any block of filters.
@@ -44,7 +47,8 @@ class Convolver {
   std::size_t sums_bytes() const;
   kernels::ConvTask task_for(const Chunk& chunk, std::size_t plane, std::size_t block) const;
   void store_sums(const Chunk& chunk, std::size_t block, float* sums) const;
-  void compute_chunk(const Chunk& chunk, Range block_range, kernels::Epilogue epilogue, float* sums) const;
+  void compute_chunk(const Chunk& chunk, Range block_range, kernels::Epilogue epilogue,
+                     float* sums) const;
 
   ConvLayout layout_;
   Tail tail_;

@@ -42,10 +42,12 @@ void Feeder::plan_band() {
   const std::size_t whole_tiles = tile / std::gcd(tile, layout_.out_width);
   const bool copies = layout_.staged || pairs_;
   const auto fits = [&](std::size_t rows) {
-    return rows * layout_.out_width <= kMostPixels && (!copies || input_rows(rows) * row_bytes <= kBandBytes);
+    return rows * layout_.out_width <= kMostPixels &&
+           (!copies || input_rows(rows) * row_bytes <= kBandBytes);
   };
   band_rows_ = layout_.out_width > kMostPixels ? 1 : round_up(kLeastRows, whole_tiles);
-  while (band_rows_ < layout_.out_height && fits(band_rows_ + whole_tiles)) band_rows_ += whole_tiles;
+  while (band_rows_ < layout_.out_height && fits(band_rows_ + whole_tiles))
+    band_rows_ += whole_tiles;
   if (band_rows_ > layout_.out_height || fits(layout_.out_height)) band_rows_ = layout_.out_height;
 
   // A band that starts within a row ends in one more.
@@ -82,7 +84,8 @@ void Feeder::plan_runs() {
                                  tap % window.x.size * window.x.dilation;
     segment_positions_.push_back(position);
     const auto offset = static_cast<std::uint32_t>(position * position_bytes_);
-    if (layout_.depthwise || whole.empty() || whole.back().offset + whole.back().steps * step_bytes != offset) {
+    if (layout_.depthwise || whole.empty() ||
+        whole.back().offset + whole.back().steps * step_bytes != offset) {
       whole.push_back({offset, 0});
     }
     whole.back().steps += layout_.segment_steps;
@@ -118,7 +121,8 @@ void Feeder::stage_pixels(const std::uint8_t* from, std::size_t group, std::uint
   }
 }
 
-void Feeder::stage(const std::uint8_t* image, std::size_t group, Range rows, std::uint8_t* to) const {
+void Feeder::stage(const std::uint8_t* image, std::size_t group, Range rows,
+                   std::uint8_t* to) const {
   const int padding = layout_.is(Arithmetic::kInt8) ? zero_point_ ^ flip_ : 0;
   const std::size_t row_bytes = padded_width_ * layout_.pixel_bytes;
   const std::size_t before = layout_.window.x.pad_before * layout_.pixel_bytes;
@@ -141,7 +145,8 @@ void Feeder::stage(const std::uint8_t* image, std::size_t group, Range rows, std
 
 void Feeder::pair(std::size_t rows, std::size_t last_position, std::uint8_t* scratch,
                   kernels::ConvTask& task) const {
-  const std::size_t spare_bits = 8 * (8 * layout_.segment_steps - layout_.segment_taps * layout_.pixel_bytes);
+  const std::size_t spare_bits =
+      8 * (8 * layout_.segment_steps - layout_.segment_taps * layout_.pixel_bytes);
   auto* const counts = reinterpret_cast<std::int32_t*>(scratch + counts_at_);
   auto* const terms = reinterpret_cast<float*>(scratch + terms_at_);
   kernels::PairTask job{.bits = task.input,
@@ -163,7 +168,8 @@ void Feeder::pair(std::size_t rows, std::size_t last_position, std::uint8_t* scr
   } else {
     layout_.kernel->pair(job);
   }
-  layout_.kernel->sum_terms({counts, segment_positions_.data(), segment_positions_.size(), last_position + 1, terms});
+  layout_.kernel->sum_terms(
+      {counts, segment_positions_.data(), segment_positions_.size(), last_position + 1, terms});
   task.input = scratch + paired_at_;
   task.terms = terms;
 }

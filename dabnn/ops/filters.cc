@@ -13,7 +13,8 @@ using kernels::load_unaligned;
 using kernels::store_unaligned;
 
 // Lays one filter out like the input that it meets: tap after tap, `pixel_bytes` each.
-void read_filter(const Conv& conv, const ConvLayout& layout, std::size_t output, std::uint8_t* taps) {
+void read_filter(const Conv& conv, const ConvLayout& layout, std::size_t output,
+                 std::uint8_t* taps) {
   const std::size_t count = layout.window.taps() * layout.group_inputs;
   const std::size_t first = output * count;
   if (layout.is(Arithmetic::kBinary)) {
@@ -99,7 +100,8 @@ void Filters::add(const Conv& conv, const ConvLayout& layout, std::size_t group,
   const std::size_t lane = group * blocks_per_group_ * tile_channels_ + index;
   const std::size_t segment_bytes = layout.segment_taps * layout.pixel_bytes;
   const std::size_t lane_bytes = binary_ ? 4 : layout.step_bytes;
-  std::uint8_t* out = weights_.data() + lane / tile_channels_ * block_bytes_ + lane % tile_channels_ * lane_bytes;
+  std::uint8_t* out =
+      weights_.data() + lane / tile_channels_ * block_bytes_ + lane % tile_channels_ * lane_bytes;
   std::vector<std::uint8_t> segment(layout.segment_steps * layout.step_bytes);
   double unlike_pairs = 0;
   for (std::size_t first = 0; first < taps.size(); first += segment_bytes) {

@@ -10,8 +10,8 @@ namespace dabnn {
 
 // A convolution's weights, recoded into blocks for its kernel.
 //
-// Where packed weights have offsets, each group gets one more block, whose first filter is all ones.
-// It gives the sum of each window, which the epilogue multiplies by the offsets.
+// Where packed weights have offsets, each group gets one more block, whose first filter is all
+// ones. It gives the sum of each window, which the epilogue multiplies by the offsets.
 class Filters {
  public:
   // `flip` is what a quantized input's bytes are XORed with.

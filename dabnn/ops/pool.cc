@@ -16,9 +16,11 @@ class PoolStep final : public Step {
     const std::size_t row_floats = shape_[2] * input_.stride;
     const auto pool_rows = [&](Range rows, std::uint8_t* scratch) {
       for (std::size_t row = rows.begin; row < rows.end; ++row) {
-        const float* image = context.data<float>(input_) + row / pooler_.out_height() * shape_[1] * row_floats;
-        pooler_.pool_row(row % pooler_.out_height(), [&](std::size_t y) { return image + y * row_floats; },
-                         input_.stride, epilogue.from(row * pooler_.out_width(), 0), scratch);
+        const float* image =
+            context.data<float>(input_) + row / pooler_.out_height() * shape_[1] * row_floats;
+        pooler_.pool_row(
+            row % pooler_.out_height(), [&](std::size_t y) { return image + y * row_floats; },
+            input_.stride, epilogue.from(row * pooler_.out_width(), 0), scratch);
       }
     };
     context.parallel_ranges(images * pooler_.out_height(), images * pooler_.work(), pool_rows);

@@ -12,7 +12,8 @@ std::vector<kernels::PoolSpan> pool_spans(const Extent& extent, std::int64_t siz
                                      ? extent.taps_before(out, size + extent.pad_after - overhang)
                                      : count;
     const std::int64_t start = out * extent.stride - extent.pad_before + first * extent.dilation;
-    spans.push_back({static_cast<std::uint32_t>(count > 0 ? start : 0), static_cast<std::uint32_t>(count),
+    spans.push_back({static_cast<std::uint32_t>(count > 0 ? start : 0),
+                     static_cast<std::uint32_t>(count),
                      static_cast<float>(std::max<std::int64_t>(divisor, 1))});
   }
   return spans;
@@ -28,7 +29,8 @@ Pooler::Pooler(const Pool& pool, const Shape& input, Tail tail, const kernels::R
       columns_(pool_spans(pool.window.x, input[2], pool.kind, pool.overhang_x)) {}
 
 std::uint64_t Pooler::work() const {
-  return std::uint64_t{out_height()} * out_width() * pool_.window.taps() * divide_up<std::size_t>(channels_, 4);
+  return std::uint64_t{out_height()} * out_width() * pool_.window.taps() *
+         divide_up<std::size_t>(channels_, 4);
 }
 
 void Pooler::pool_rows(const kernels::PoolSpan& span, std::size_t stride,

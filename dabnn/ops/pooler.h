@@ -24,7 +24,9 @@ class Pooler {
   std::size_t out_width() const { return columns_.size(); }
   // About how many vector instructions one image takes.
   std::uint64_t work() const;
-  std::size_t scratch_bytes() const { return pointers_bytes() + out_width() * channels_ * sizeof(float); }
+  std::size_t scratch_bytes() const {
+    return pointers_bytes() + out_width() * channels_ * sizeof(float);
+  }
 
   // `row_at(y)` gives input row y, whose pixels are `stride` floats apart. It is asked in rising
   // order. `epilogue` is for the output row's first pixel.
@@ -40,7 +42,9 @@ class Pooler {
   }
 
  private:
-  std::size_t pointers_bytes() const { return round_up(pool_.window.y.size * sizeof(float*), kCacheLine); }
+  std::size_t pointers_bytes() const {
+    return round_up(pool_.window.y.size * sizeof(float*), kCacheLine);
+  }
   void pool_rows(const kernels::PoolSpan& span, std::size_t stride,
                  const kernels::Epilogue& epilogue, std::uint8_t* scratch) const;
 

@@ -36,14 +36,16 @@ bool interleaves(const Op& op, const Shape& shape) {
   return transpose != nullptr && transpose->order == Shape{0, 2, 3, 1} && shape[1] <= 4;
 }
 
-StepPointer make_interleave(const Shape& shape, View input, View output, const kernels::Registry& registry) {
+StepPointer make_interleave(const Shape& shape, View input, View output,
+                            const kernels::Registry& registry) {
   const KernelSet& set = registry.with(&KernelSet::interleave);
   const std::size_t channels = shape[1];
   const std::size_t plane = inner_count(shape, 1);
   return make_step(text("interleave_", set.name), [=, &set](const Context& context) {
     for (std::size_t first = 0; first < element_count(shape); first += plane * channels) {
       context.parallel_ranges(plane, plane * channels / 4, [&](Range pixels, std::uint8_t*) {
-        set.interleave({context.data<float>(input) + first + pixels.begin, plane, channels, pixels.size(),
+        set.interleave({context.data<float>(input) + first + pixels.begin, plane, channels,
+                        pixels.size(),
                         context.data<float>(output) + first + pixels.begin * channels});
       });
     }
@@ -52,18 +54,22 @@ StepPointer make_interleave(const Shape& shape, View input, View output, const k
 
 }  // namespace
 
-StepPointer make_chain(const Shape& shape, View input, Tail tail, const kernels::Registry& registry) {
+StepPointer make_chain(const Shape& shape, View input, Tail tail,
+                       const kernels::Registry& registry) {
   const KernelSet& set = registry.with(&KernelSet::finish);
   const std::size_t channels = channel_count(shape);
   const std::size_t count = element_count(shape);
-  return make_step(text("chain_", set.name), [=, &set, tail = std::move(tail)](const Context& context) {
-    const kernels::Epilogue epilogue = tail.bind(context);
-    context.parallel_ranges(count / channels, count / 4, [&](Range pixels, std::uint8_t*) {
-      const kernels::Epilogue e = epilogue.from(pixels.begin, 0);
-      set.finish({context.data<float>(input) + pixels.begin * input.stride, input.stride, pixels.size(), channels}, e);
-      tail.complete(e, pixels.size(), channels);
-    });
-  });
+  return make_step(
+      text("chain_", set.name), [=, &set, tail = std::move(tail)](const Context& context) {
+        const kernels::Epilogue epilogue = tail.bind(context);
+        context.parallel_ranges(count / channels, count / 4, [&](Range pixels, std::uint8_t*) {
+          const kernels::Epilogue e = epilogue.from(pixels.begin, 0);
+          set.finish({context.data<float>(input) + pixels.begin * input.stride, input.stride,
+                      pixels.size(), channels},
+                     e);
+          tail.complete(e, pixels.size(), channels);
+        });
+      });
 }
 
 StepPointer make_quantize(const Quantizer& quantizer, const Shape& shape, View input, View output,
@@ -82,6 +88,9 @@ StepPointer make_quantize(const Quantizer& quantizer, const Shape& shape, View i
 StepPointer make_general(const Op& op, std::vector<Shape> shapes, std::vector<View> inputs,
                          Shape output_shape, View output, const kernels::Registry& registry) {
   if (interleaves(op, shapes[0])) return make_interleave(shapes[0], inputs[0], output, registry);
+  if (const auto* product = std::get_if<MatMul>(&op); product != nullptr && product->bits) {
+    return make_binary_matmul(*product->bits, shapes, std::move(inputs), output);
+  }
   const std::size_t pointers_bytes = inputs.size() * sizeof(float*);
   auto run = [op, shapes = std::move(shapes), inputs = std::move(inputs),
               output_shape = std::move(output_shape), output](const Context& context) {

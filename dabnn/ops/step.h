@@ -29,9 +29,12 @@ struct Range {
 };
 
 // Returns part `index` of `total` items cut into `parts`, at multiples of `unit`.
-inline Range part_of(std::size_t total, std::size_t parts, std::size_t index, std::size_t unit = 1) {
+inline Range part_of(std::size_t total, std::size_t parts, std::size_t index,
+                     std::size_t unit = 1) {
   const std::uint64_t units = divide_up(total, unit);
-  const auto edge = [&](std::size_t i) { return std::min<std::size_t>(units * i / parts * unit, total); };
+  const auto edge = [&](std::size_t i) {
+    return std::min<std::size_t>(units * i / parts * unit, total);
+  };
   return {edge(index), edge(index + 1)};
 }
 
@@ -62,7 +65,8 @@ class Context {
     constexpr std::size_t kTasksPerThread = 4;
     const std::size_t threads = workers_.threads();
     if (threads == 1) return 1;
-    const std::size_t count = std::clamp<std::uint64_t>(work / kLeastWork, 1, std::min(most, kTasksPerThread * threads));
+    const std::size_t count =
+        std::clamp<std::uint64_t>(work / kLeastWork, 1, std::min(most, kTasksPerThread * threads));
     return count > threads ? count / threads * threads : count;
   }
 
@@ -79,7 +83,9 @@ class Context {
   template <class Task>
   void parallel_ranges(std::size_t items, std::uint64_t work, const Task& task) const {
     const std::size_t parts = task_count(work, items);
-    parallel(parts, [&](std::size_t i, std::uint8_t* scratch) { task(part_of(items, parts, i), scratch); });
+    parallel(parts, [&](std::size_t i, std::uint8_t* scratch) {
+      task(part_of(items, parts, i), scratch);
+    });
   }
 
  private:

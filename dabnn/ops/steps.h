@@ -33,8 +33,12 @@ StepPointer make_pool(const Pool& pool, const Shape& shape, View input, Tail tai
 StepPointer make_bit_pool(const Pool& pool, const Shape& shape, View input, View output,
                           const std::vector<std::uint8_t>& inverted);
 
+StepPointer make_binary_matmul(const MatMul::Bits& bits, const std::vector<Shape>& shapes,
+                               std::vector<View> inputs, View output);
+
 // A tail with nothing before it: element-wise operators, packing, or a strided copy.
-StepPointer make_chain(const Shape& shape, View input, Tail tail, const kernels::Registry& registry);
+StepPointer make_chain(const Shape& shape, View input, Tail tail,
+                       const kernels::Registry& registry);
 
 StepPointer make_quantize(const Quantizer& quantizer, const Shape& shape, View input, View output,
                           const kernels::Registry& registry);

@@ -19,8 +19,11 @@ Tail::Tail(ChannelProgram program, const Thresholds& thresholds, const Views& vi
       views_(views) {
   if (program_.last.scale == std::vector<float>(program_.channels, 1)) program_.last.scale.clear();
   const std::size_t padded = program_.channels + kernels::kChannelSlack;
-  const auto pad = [padded](auto&... lists) { ((lists.empty() ? void() : lists.resize(padded)), ...); };
-  for (auto* stage : {&program_.first, &program_.last}) pad(stage->scale, stage->bias, stage->low, stage->high);
+  const auto pad = [padded](auto&... lists) {
+    ((lists.empty() ? void() : lists.resize(padded)), ...);
+  };
+  for (auto* stage : {&program_.first, &program_.last})
+    pad(stage->scale, stage->bias, stage->low, stage->high);
   pad(program_.slope, threshold_);
   inverted_.resize(bytes_for_bits(padded));
 }

@@ -20,8 +20,8 @@ class Tail {
   // `thresholds` are used if there is a view for the bits.
   Tail(ChannelProgram program, const Thresholds& thresholds, const Views& views);
 
-  // Says that the values coming in are whole numbers. If only bits go out, they can then be compared
-  // with whole thresholds directly, and the scaling is dropped.
+  // Says that the values coming in are whole numbers. If only bits go out, they can then be
+  // compared with whole thresholds directly, and the scaling is dropped.
   void expect_whole_sums();
 
   // Whether it stores the values just as they come in.

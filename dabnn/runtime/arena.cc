@@ -21,7 +21,8 @@ std::uint64_t place_in_arena(std::vector<Lifetime>& blocks) {
     for (const Lifetime* other : placed) {
       if (other->last < block->first || block->last < other->first) continue;
       if (block->offset + block->bytes <= other->offset) break;
-      block->offset = std::max(block->offset, round_up<std::uint64_t>(other->offset + other->bytes, kCacheLine));
+      block->offset = std::max(block->offset,
+                               round_up<std::uint64_t>(other->offset + other->bytes, kCacheLine));
     }
     const auto later = [block](const Lifetime* other) { return other->offset > block->offset; };
     placed.insert(std::find_if(placed.begin(), placed.end(), later), block);

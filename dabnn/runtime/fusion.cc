@@ -101,7 +101,8 @@ class Fuser {
     if (node.as<Pool>() != nullptr) return reads_packed ? Kind::kBitPool : Kind::kPool;
     if (node.as<Reshape>() != nullptr) return Kind::kReshape;
     const auto* concat = node.as<Concat>();
-    if (concat != nullptr && concat->axis + 1 == std::ssize(layer.output_shape)) return Kind::kConcat;
+    if (concat != nullptr && concat->axis + 1 == std::ssize(layer.output_shape))
+      return Kind::kConcat;
     return starts_chain(node, layer) ? Kind::kChain : Kind::kGeneral;
   }
 
@@ -144,7 +145,8 @@ class Fuser {
       layer.thresholds = std::get<Thresholds>(packing.how);
       if (has_epilogue) layer.operation += "+Binarize";
     }
-    if (packing_.needs_floats(result) || !layer.packed || packings.size() > 1) layer.output = result;
+    if (packing_.needs_floats(result) || !layer.packed || packings.size() > 1)
+      layer.output = result;
 
     // It runs where its last node stood: only by then is a shortcut sure to be ready.
     const std::optional<ValueId> done = layer.packed;

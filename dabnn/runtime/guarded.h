@@ -19,7 +19,8 @@ auto guarded(Make make) -> decltype(make()) {
   } catch (const std::length_error&) {
     return Status(StatusCode::kResourceExhausted, "out of memory");
   } catch (const std::system_error& error) {
-    return Status(StatusCode::kResourceExhausted, std::string("cannot start a thread: ") + error.what());
+    return Status(StatusCode::kResourceExhausted,
+                  std::string("cannot start a thread: ") + error.what());
   }
 }
 

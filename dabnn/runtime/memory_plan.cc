@@ -43,9 +43,12 @@ class Planner {
   }
 
   void find_fixed_homes() {
-    for (std::size_t i = 0; i < graph_.inputs.size(); ++i) homes_[graph_.inputs[i].tensor].slot = kFirstPortSlot + i;
+    for (std::size_t i = 0; i < graph_.inputs.size(); ++i)
+      homes_[graph_.inputs[i].tensor].slot = kFirstPortSlot + i;
     const auto keep_constant = [this](ValueId id) {
-      if (id >= graph_.tensors.size() || !graph_.tensors[id].is_constant() || homes_[id].slot == kConstantSlot) return;
+      if (id >= graph_.tensors.size() || !graph_.tensors[id].is_constant() ||
+          homes_[id].slot == kConstantSlot)
+        return;
       const std::vector<float>& constant = graph_.tensors[id].constant;
       homes_[id].slot = kConstantSlot;
       homes_[id].offset = plan_.constants.size() * sizeof(float);
@@ -122,7 +125,8 @@ class Planner {
         const ValueId owner = root(id);
         if (!owns_arena_memory(owner)) return;
         Lifetime& block = blocks[owner];
-        if (block.bytes == 0) block = {values_[owner].bytes() + (values_[owner].packed ? kPackedSlack : 0), i};
+        if (block.bytes == 0)
+          block = {values_[owner].bytes() + (values_[owner].packed ? kPackedSlack : 0), i};
         block.last = i;
       });
     }
@@ -141,7 +145,8 @@ class Planner {
       const ValueId owner = root(source);
       const bool read_elsewhere = layer.shortcut && root(layer.inputs[0]) == owner;
       if (!owns_arena_memory(output) || homes_[output].has_parts || !owns_arena_memory(owner) ||
-          values_[owner].bytes() != values_[output].bytes() || blocks[owner].last != i || read_elsewhere) {
+          values_[owner].bytes() != values_[output].bytes() || blocks[owner].last != i ||
+          read_elsewhere) {
         continue;
       }
       homes_[output].inside = owner;
@@ -173,6 +178,8 @@ class Planner {
 
 }  // namespace
 
-MemoryPlan plan_memory(const Graph& graph, Schedule& schedule) { return Planner(graph, schedule).run(); }
+MemoryPlan plan_memory(const Graph& graph, Schedule& schedule) {
+  return Planner(graph, schedule).run();
+}
 
 }  // namespace dabnn

@@ -18,9 +18,9 @@ struct MemoryPlan {
   std::uint64_t arena_bytes = 0;
 };
 
-// Gives every value a place. A reshape shares its input's, the inputs of a concatenation are written
-// straight into it, a sum overwrites its shortcut, and the ends use the caller's buffers. Where that
-// can't be, it adds copies to `schedule`.
+// Gives every value a place. A reshape shares its input's, the inputs of a concatenation are
+// written straight into it, a sum overwrites its shortcut, and the ends use the caller's buffers.
+// Where that can't be, it adds copies to `schedule`.
 MemoryPlan plan_memory(const Graph& graph, Schedule& schedule);
 
 }  // namespace dabnn

@@ -17,8 +17,9 @@ Result<kernels::Registry> choose_kernels(const ModelOptions& options) {
   if (auto capped = all.up_to(options.instruction_set)) return *std::move(capped);
   std::string known;
   for (const std::string& name : instruction_sets()) known += text(known.empty() ? "" : ", ", name);
-  return Status(StatusCode::kUnsupported, text("this CPU has no instruction set ",
-                                               in_quotes(options.instruction_set), "; it has ", known));
+  return Status(StatusCode::kUnsupported,
+                text("this CPU has no instruction set ", in_quotes(options.instruction_set),
+                     "; it has ", known));
 }
 
 Result<std::shared_ptr<const Program>> load(Bytes bytes, const ModelOptions& options) {
@@ -33,7 +34,8 @@ Result<std::shared_ptr<const Program>> load(Bytes bytes, const ModelOptions& opt
 
 Status check_size(std::uint64_t size) {
   if (size <= kMaxFileBytes) return {};
-  return {StatusCode::kResourceExhausted, text("a model of ", size, " bytes is over the limit of ", kMaxFileBytes)};
+  return {StatusCode::kResourceExhausted,
+          text("a model of ", size, " bytes is over the limit of ", kMaxFileBytes)};
 }
 
 }  // namespace

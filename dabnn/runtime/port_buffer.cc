@@ -13,10 +13,14 @@ namespace {
 template <class Use>
 void with_integer_type(ElementType type, Use use) {
   switch (type) {
-    case ElementType::kInt8: return use(std::int8_t{});
-    case ElementType::kInt32: return use(std::int32_t{});
-    case ElementType::kInt64: return use(std::int64_t{});
-    default: return use(std::uint8_t{});
+    case ElementType::kInt8:
+      return use(std::int8_t{});
+    case ElementType::kInt32:
+      return use(std::int32_t{});
+    case ElementType::kInt64:
+      return use(std::int64_t{});
+    default:
+      return use(std::uint8_t{});
   }
 }
 
@@ -31,17 +35,21 @@ T saturate(float x) {
 }  // namespace
 
 PortBuffer::PortBuffer(const char* role, const TensorInfo& info)
-    : role_(role), info_(info), converted_(info.type == ElementType::kFloat32 ? 0 : info.elements) {}
+    : role_(role),
+      info_(info),
+      converted_(info.type == ElementType::kFloat32 ? 0 : info.elements) {}
 
 Status PortBuffer::check(const Input& buffer) const {
   const auto fault = [this](const auto&... parts) {
     return invalid_argument(role_, " ", in_quotes(info_.name), parts...);
   };
   if (buffer.type != ElementType::kFloat32 && buffer.type != info_.type) {
-    return fault(" is ", element_type_name(info_.type), ", but its buffer is ", element_type_name(buffer.type));
+    return fault(" is ", element_type_name(info_.type), ", but its buffer is ",
+                 element_type_name(buffer.type));
   }
   if (buffer.elements != info_.elements) {
-    return fault(" has shape ", info_.shape, ", which is ", info_.elements, " values, but its buffer has ", buffer.elements);
+    return fault(" has shape ", info_.shape, ", which is ", info_.elements,
+                 " values, but its buffer has ", buffer.elements);
   }
   if (buffer.data == nullptr) return fault(" has a null buffer");
   if (reinterpret_cast<std::uintptr_t>(buffer.data) % element_size(buffer.type) != 0) {
@@ -54,21 +62,24 @@ const float* PortBuffer::load(const Input& input) {
   if (input.type == ElementType::kFloat32) return static_cast<const float*>(input.data);
   with_integer_type(input.type, [&]<class T>(T) {
     const auto* values = static_cast<const T*>(input.data);
-    std::transform(values, values + input.elements, converted_.begin(), [](T x) { return static_cast<float>(x); });
+    std::transform(values, values + input.elements, converted_.begin(),
+                   [](T x) { return static_cast<float>(x); });
   });
   return converted_.data();
 }
 
 float* PortBuffer::target(const Output& output) {
-  return output.type == ElementType::kFloat32 ? static_cast<float*>(output.data) : converted_.data();
+  return output.type == ElementType::kFloat32 ? static_cast<float*>(output.data)
+                                              : converted_.data();
 }
 
 void PortBuffer::store(const Output& output) const {
   if (output.type == ElementType::kFloat32) return;
   with_integer_type(output.type, [&]<class T>(T) {
     const bool is_bool = output.type == ElementType::kBool;
-    std::transform(converted_.begin(), converted_.end(), static_cast<T*>(output.data),
-                   [is_bool](float x) { return is_bool ? static_cast<T>(x != 0) : saturate<T>(x); });
+    std::transform(
+        converted_.begin(), converted_.end(), static_cast<T*>(output.data),
+        [is_bool](float x) { return is_bool ? static_cast<T>(x != 0) : saturate<T>(x); });
   });
 }
 

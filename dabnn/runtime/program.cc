@@ -22,14 +22,16 @@ std::vector<TensorInfo> describe(const Graph& graph, const std::vector<Port>& po
 }
 
 LayerInfo describe(const Graph& graph, const Layer& layer, const Step& step) {
-  LayerInfo info{.name = layer.name, .operation = layer.operation, .kernel = step.kernel(),
+  LayerInfo info{.name = layer.name,
+                 .operation = layer.operation,
+                 .kernel = step.kernel(),
                  .output_shape = layer.output_shape};
   if (layer.node == nullptr) return info;
   const std::uint64_t outputs = element_count(graph.shape(layer.node->output));
   const std::size_t channels = channel_count(layer.input_shape);
+  info.binary = is_binary(layer.node->op);
   info.note = layer.node->note;
   if (const auto* conv = layer.node->as<Conv>()) {
-    info.binary = conv->binarizer.has_value();
     info.multiply_adds = outputs * conv->weights_per_filter(channels);
   } else if (layer.node->as<MatMul>() != nullptr) {
     info.multiply_adds = outputs * channels;
@@ -54,16 +56,20 @@ Result<StepPointer> prepare(const Graph& graph, const Layer& layer, const Memory
   switch (layer.kind) {
     case Kind::kConv: {
       const Conv& conv = *layer.node->as<Conv>();
-      if (layer.pool == nullptr) return make_conv(conv, shape, inputs, std::move(tail), {}, registry);
+      if (layer.pool == nullptr)
+        return make_conv(conv, shape, inputs, std::move(tail), {}, registry);
       return make_conv(conv, shape, inputs, Tail(layer.before_pool, {}, {}),
                        FusedPool{*layer.pool, std::move(tail)}, registry);
     }
     case Kind::kPool:
       return make_pool(*layer.node->as<Pool>(), shape, inputs[0], std::move(tail), registry);
     case Kind::kBitPool:
-      return make_bit_pool(*layer.node->as<Pool>(), shape, inputs[0], only_result, layer.thresholds.inverted);
-    case Kind::kChain: return make_chain(shape, inputs[0], std::move(tail), registry);
-    case Kind::kQuantize: return make_quantize(layer.quantizer, shape, inputs[0], only_result, registry);
+      return make_bit_pool(*layer.node->as<Pool>(), shape, inputs[0], only_result,
+                           layer.thresholds.inverted);
+    case Kind::kChain:
+      return make_chain(shape, inputs[0], std::move(tail), registry);
+    case Kind::kQuantize:
+      return make_quantize(layer.quantizer, shape, inputs[0], only_result, registry);
     default:
       return make_general(layer.node->op, graph.input_shapes(*layer.node), inputs,
                           layer.output_shape, only_result, registry);
@@ -77,7 +83,8 @@ Result<Program> compile(const Graph& graph, const kernels::Registry& registry) {
   MemoryPlan memory = plan_memory(graph, schedule);
   if (memory.arena_bytes > kMaxArenaBytes) {
     return Status(StatusCode::kResourceExhausted,
-                  text("the model needs an arena of ", memory.arena_bytes, " bytes, over the limit of ", kMaxArenaBytes));
+                  text("the model needs an arena of ", memory.arena_bytes,
+                       " bytes, over the limit of ", kMaxArenaBytes));
   }
   Program program{.inputs = describe(graph, graph.inputs),
                   .outputs = describe(graph, graph.outputs),
@@ -87,7 +94,8 @@ Result<Program> compile(const Graph& graph, const kernels::Registry& registry) {
     auto step = prepare(graph, layer, memory, registry);
     if (!step.ok()) return within(text("layer ", in_quotes(layer.name)), step.status());
     program.layers.push_back(describe(graph, layer, *step.value()));
-    program.scratch_bytes = std::max(program.scratch_bytes, round_up(step.value()->scratch_bytes(), kCacheLine));
+    program.scratch_bytes =
+        std::max(program.scratch_bytes, round_up(step.value()->scratch_bytes(), kCacheLine));
     program.steps.push_back(std::move(step).value());
   }
   return program;

@@ -56,7 +56,8 @@ struct Layer {
 
   // Whether the floats that it reads and writes may be some of a wider tensor's channels.
   bool takes_strides() const {
-    return kind == Kind::kConv || kind == Kind::kPool || kind == Kind::kChain || kind == Kind::kConcat;
+    return kind == Kind::kConv || kind == Kind::kPool || kind == Kind::kChain ||
+           kind == Kind::kConcat;
   }
   // Calls `visit(value)` for all that it reads or writes.
   template <class Visit>

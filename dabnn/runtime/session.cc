@@ -52,7 +52,8 @@ struct Session::State {
       DABNN_RETURN_IF_ERROR(out[i].check(buffer));
       for (std::size_t j = 0; j < in.size() + i; ++j) {
         if (overlap(buffer, j < in.size() ? inputs[j] : as_input(outputs[j - in.size()]))) {
-          return invalid_argument("output ", in_quotes(program->outputs[i].name), " overlaps another buffer");
+          return invalid_argument("output ", in_quotes(program->outputs[i].name),
+                                  " overlaps another buffer");
         }
       }
     }
@@ -65,7 +66,8 @@ struct Session::State {
     for (std::size_t i = 0; i < program->steps.size(); ++i) {
       const auto start = seconds.empty() ? Clock::time_point() : Clock::now();
       program->steps[i]->run(context);
-      if (!seconds.empty()) seconds[i] = std::chrono::duration<double>(Clock::now() - start).count();
+      if (!seconds.empty())
+        seconds[i] = std::chrono::duration<double>(Clock::now() - start).count();
     }
   }
 
@@ -87,7 +89,8 @@ Result<Session> Session::create(const Model& model, const SessionOptions& option
   return guarded([&]() -> Result<Session> {
     if (model.program_ == nullptr) return invalid_argument("the model has been moved from");
     if (options.threads < 1 || options.threads > kMaxThreads) {
-      return invalid_argument("a session takes 1 to ", kMaxThreads, " threads, not ", options.threads);
+      return invalid_argument("a session takes 1 to ", kMaxThreads, " threads, not ",
+                              options.threads);
     }
     return Session(std::make_unique<State>(model.program_, options));
   });
@@ -98,8 +101,10 @@ Result<Session> Session::create(const Model& model, const SessionOptions& option
   State& s = *state_;
   DABNN_RETURN_IF_ERROR(s.check(inputs, outputs));
   std::size_t slot = kFirstPortSlot;
-  for (std::size_t i = 0; i < inputs.size(); ++i) s.slots[slot++] = as_slot(s.in[i].load(inputs[i]));
-  for (std::size_t i = 0; i < outputs.size(); ++i) s.slots[slot++] = as_slot(s.out[i].target(outputs[i]));
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    s.slots[slot++] = as_slot(s.in[i].load(inputs[i]));
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    s.slots[slot++] = as_slot(s.out[i].target(outputs[i]));
   s.run_steps();
   for (std::size_t i = 0; i < outputs.size(); ++i) s.out[i].store(outputs[i]);
   return {};

@@ -8,8 +8,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::microseconds kSpinTime{300};
 
-// Spins briefly, and returns whether `ready` came true. If not, it offers the core to other threads,
-// since the one that is waited for may need it.
+// Spins briefly, and returns whether `ready` came true. If not, it offers the core to other
+// threads, since the one that is waited for may need it.
 template <class Ready>
 bool spin(Ready ready) {
   constexpr int kTries = 256;

@@ -28,7 +28,8 @@ struct Expression {
     const double before = coefficient(term);
     terms[term] = before + amount;
     // All that is left of such a sum is the rounding of doubles.
-    if (std::isfinite(amount) && std::abs(before + amount) <= 1e-13 * std::abs(amount)) terms.erase(term);
+    if (std::isfinite(amount) && std::abs(before + amount) <= 1e-13 * std::abs(amount))
+      terms.erase(term);
   }
 
   // Returns this + factor * other.

@@ -28,15 +28,19 @@ Facts after_adding(Facts x, const std::vector<float>& constant) {
 
 // For a tensor of which some elements are simply `value`.
 Facts also_holding(Facts x, float value) {
-  if (std::isfinite(value)) x.hits = std::max(x.hits, is_round(value) ? Hits::kRound : Hits::kAnything);
+  if (std::isfinite(value))
+    x.hits = std::max(x.hits, is_round(value) ? Hits::kRound : Hits::kAnything);
   return x;
 }
 
 Facts with_constant(BinaryKind kind, Facts x, const std::vector<float>& constant, bool reversed) {
   const bool has_zero = std::ranges::count(constant, 0.0F) > 0;
   switch (kind) {
-    case BinaryKind::kAdd: return after_adding(x, constant);
-    case BinaryKind::kSub: x.nonnegative = false; return after_adding(x, constant);
+    case BinaryKind::kAdd:
+      return after_adding(x, constant);
+    case BinaryKind::kSub:
+      x.nonnegative = false;
+      return after_adding(x, constant);
     case BinaryKind::kDiv:
     case BinaryKind::kPRelu:
       if (reversed) return {};
@@ -44,8 +48,10 @@ Facts with_constant(BinaryKind kind, Facts x, const std::vector<float>& constant
     case BinaryKind::kMul:
       x.nonnegative = x.nonnegative && none_negative(constant);
       return has_zero ? also_holding(x, 0) : x;
-    case BinaryKind::kMax: return {.nonnegative = x.nonnegative || none_negative(constant)};
-    default: return {};
+    case BinaryKind::kMax:
+      return {.nonnegative = x.nonnegative || none_negative(constant)};
+    default:
+      return {};
   }
 }
 
@@ -53,13 +59,15 @@ Facts of_binary(const Graph& graph, const Node& node, const Facts& a, const Fact
   const BinaryKind kind = std::get<Binary>(node.op).kind;
   for (const int side : {0, 1}) {
     const Tensor& tensor = graph.tensors[node.inputs[side]];
-    if (tensor.is_constant()) return with_constant(kind, side == 0 ? b : a, tensor.constant, side == 0);
+    if (tensor.is_constant())
+      return with_constant(kind, side == 0 ? b : a, tensor.constant, side == 0);
   }
   const bool nonnegative = a.nonnegative && b.nonnegative;
   const Hits worst = std::max({a.hits, b.hits, Hits::kRound});
   if (kind == BinaryKind::kMul) return {worst, nonnegative};
   if (kind != BinaryKind::kAdd && kind != BinaryKind::kSub) return {};
-  // One side's arbitrary constant survives, unless the other side can hold it too, as in x - pool(x).
+  // One side's arbitrary constant survives, unless the other side can hold it too, as in x -
+  // pool(x).
   const bool a_arbitrary = a.hits == Hits::kNothing;
   const bool b_arbitrary = b.hits == Hits::kNothing;
   const bool survives = (a_arbitrary || b_arbitrary) && (a.fresh || b.fresh);
@@ -69,7 +77,8 @@ Facts of_binary(const Graph& graph, const Node& node, const Facts& a, const Fact
 
 Facts of_node(const Graph& graph, const Node& node, const std::vector<Facts>& inputs) {
   Facts x = inputs[0];
-  if (const auto* conv = node.as<Conv>()) return after_adding({.hits = Hits::kRound, .fresh = true}, conv->bias);
+  if (const auto* conv = node.as<Conv>())
+    return after_adding({.hits = Hits::kRound, .fresh = true}, conv->bias);
   if (node.as<Binary>() != nullptr) return of_binary(graph, node, x, inputs[1]);
   if (const auto* unary = node.as<Unary>()) {
     if (unary->kind == UnaryKind::kClip) {
@@ -78,14 +87,16 @@ Facts of_node(const Graph& graph, const Node& node, const std::vector<Facts>& in
     }
     return {.nonnegative = unary->kind == UnaryKind::kAbs || unary->kind == UnaryKind::kSigmoid};
   }
-  if (const auto* lookup = node.as<Lookup>()) return {.nonnegative = none_negative(lookup->entries)};
+  if (const auto* lookup = node.as<Lookup>())
+    return {.nonnegative = none_negative(lookup->entries)};
   if (const auto* pad = node.as<Pad>()) {
     x.nonnegative = x.nonnegative && pad->value >= 0;
     return also_holding(x, pad->value);
   }
   if (node.as<Concat>() != nullptr) {
     for (const Facts& other : inputs) {
-      x = {std::max(x.hits, other.hits), x.nonnegative && other.nonnegative, x.fresh && other.fresh};
+      x = {std::max(x.hits, other.hits), x.nonnegative && other.nonnegative,
+           x.fresh && other.fresh};
     }
     return x;
   }
@@ -105,10 +116,12 @@ bool Facts::can_hit(float low, float high) const {
 std::vector<Facts> gather_facts(const Graph& graph, const Links& links) {
   std::vector<Facts> facts(graph.tensors.size());
   for (TensorId id = 0; id < facts.size(); ++id) {
-    facts[id].nonnegative = graph.tensors[id].is_constant() && none_negative(graph.tensors[id].constant);
+    facts[id].nonnegative =
+        graph.tensors[id].is_constant() && none_negative(graph.tensors[id].constant);
   }
   for (const Port& port : graph.inputs) {
-    facts[port.tensor].nonnegative = port.type == ElementType::kUInt8 || port.type == ElementType::kBool;
+    facts[port.tensor].nonnegative =
+        port.type == ElementType::kUInt8 || port.type == ElementType::kBool;
   }
   for (const Node& node : graph.nodes) {
     std::vector<Facts> inputs;

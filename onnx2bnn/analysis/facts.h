@@ -1,7 +1,8 @@
 // What is known of a tensor's values, whatever the input. It decides whether a value can really sit
 // exactly on a threshold, where ONNX's Sign gives 0.
 //
-// A doubt costs a little speed and never an answer: the layer then looks for such values at run time.
+// A doubt costs a little speed and never an answer: the layer then looks for such values at run
+// time.
 #pragma once
 
 #include <vector>
@@ -12,8 +13,8 @@ namespace dabnn::converter {
 
 struct Facts {
   enum class Hits : std::uint8_t {
-    kNothing,  // a sum with an arbitrary constant in it: only a rounding accident hits a threshold
-    kRound,    // it can be exactly 0 or another round number, as ReLUs and integer sums are
+    kNothing,   // a sum with an arbitrary constant in it: only a rounding accident hits a threshold
+    kRound,     // it can be exactly 0 or another round number, as ReLUs and integer sums are
     kAnything,  // the caller chooses it, or nothing is known
   };
 

@@ -9,10 +9,12 @@ namespace {
 std::optional<StepForm> map_levels(const StepForm& before, const Region& region) {
   if (before.axis && region.axis && before.axis != region.axis) return std::nullopt;
   StepForm form{before.source, before.axis ? before.axis : region.axis, {}, before.pad};
-  if (form.pad && form.axis && form.pad->before[*form.axis] + form.pad->after[*form.axis] != 0) return std::nullopt;
+  if (form.pad && form.axis && form.pad->before[*form.axis] + form.pad->after[*form.axis] != 0)
+    return std::nullopt;
   for (std::size_t c = 0; c < std::max(before.steps.size(), region.channels); ++c) {
     StepFunction& step = form.steps.emplace_back(before.at(c));
-    for (float* level : {&step.below, &step.between, &step.above}) *level = region.evaluate(c, *level);
+    for (float* level : {&step.below, &step.between, &step.above})
+      *level = region.evaluate(c, *level);
     if (form.pad) step.border = region.evaluate(c, step.border);
     const double size = std::abs(step.above - step.below);
     if (same_level(step.between, step.above, size)) {
@@ -28,7 +30,8 @@ std::optional<StepForm> map_levels(const StepForm& before, const Region& region)
 
 class Finder {
  public:
-  explicit Finder(Graph& graph) : graph_(graph), links_(graph), facts_(gather_facts(graph, links_)) {}
+  explicit Finder(Graph& graph)
+      : graph_(graph), links_(graph), facts_(gather_facts(graph, links_)) {}
 
   StepForms run() {
     for (std::size_t i = 0, count = graph_.nodes.size(); i < count; ++i) {
@@ -44,7 +47,9 @@ class Finder {
     if (node.as<Conv>() != nullptr) return std::nullopt;
     // It gets a copy, since adding nodes moves them.
     if (!is_elementwise(node.op)) return move_steps(graph_, Node(node), forms_);
-    const auto is_inner = [&](std::size_t reader) { return is_elementwise(graph_.nodes[reader].op); };
+    const auto is_inner = [&](std::size_t reader) {
+      return is_elementwise(graph_.nodes[reader].op);
+    };
     if (!std::ranges::all_of(links_.readers(node.output), is_inner)) {
       if (auto form = search(node.output)) return form;
     }
@@ -62,22 +67,21 @@ class Finder {
     if (auto form = inherited(regions.back())) return form;
 
     // A larger region saves computing its inner tensors. But once a source is needed as floats
-    // anyway, its bits come cheapest from there, unless going further rules out a third level.
+    // anyway, its bits come cheapest from there. Only a larger region's better knowledge of whether
+    // there is a third level overrides that.
     std::optional<StepForm> best;
     bool passed_shared = false;
     for (const Region& region : regions) {
       auto form = prove_step(region, facts_[region.source]);
       if (!form && best) break;
       if (!form) continue;
-      const bool fewer = !best || (best->has_three_levels() && !form->has_three_levels());
-      if (fewer || (!passed_shared && form->has_three_levels() == best->has_three_levels())) {
+      if (!best || !passed_shared || form->has_three_levels() != best->has_three_levels()) {
         best = std::move(form);
-        passed_shared = false;
+        passed_shared = region.source_is_shared;
       }
-      passed_shared |= region.source_is_shared;
-      if (passed_shared && !best->has_three_levels()) break;
     }
-    for (auto region = regions.begin(); !best && region != regions.end(); ++region) best = inherited(*region);
+    for (auto region = regions.begin(); !best && region != regions.end(); ++region)
+      best = inherited(*region);
     return best;
   }
 

@@ -11,7 +11,8 @@ namespace {
 StepForm moved(Graph& graph, const Node& node, Op op, StepForm form) {
   std::vector<TensorId> inputs = node.inputs;
   inputs[0] = form.source;
-  form.source = inputs == node.inputs ? node.output : must(graph.add_node(node.name, std::move(op), inputs));
+  form.source =
+      inputs == node.inputs ? node.output : must(graph.add_node(node.name, std::move(op), inputs));
   form.simplify();
   return form;
 }
@@ -44,7 +45,8 @@ std::optional<StepForm> through_reshape(Graph& graph, const Node& node, StepForm
   if (form.pad) {
     form.pad = reshape_border(*form.pad, from, to);
     if (!form.pad) return std::nullopt;
-    for (std::size_t i = 0; i < to.size(); ++i) inner[i] -= form.pad->before[i] + form.pad->after[i];
+    for (std::size_t i = 0; i < to.size(); ++i)
+      inner[i] -= form.pad->before[i] + form.pad->after[i];
   }
   if (form.axis) {
     const std::size_t run = inner_count(from, *form.axis);
@@ -52,7 +54,8 @@ std::optional<StepForm> through_reshape(Graph& graph, const Node& node, StepForm
     if (!form.axis) {  // Flattening gives each feature its channel's step.
       if (channel_count(to) % (run * form.steps.size()) != 0) return std::nullopt;
       std::vector<StepFunction> features;
-      for (std::size_t i = 0; i < channel_count(to); ++i) features.push_back(form.steps[i / run % form.steps.size()]);
+      for (std::size_t i = 0; i < channel_count(to); ++i)
+        features.push_back(form.steps[i / run % form.steps.size()]);
       form.steps = std::move(features);
       form.axis = to.size() - 1;
     }
@@ -60,29 +63,35 @@ std::optional<StepForm> through_reshape(Graph& graph, const Node& node, StepForm
   return moved(graph, node, Reshape{inner}, std::move(form));
 }
 
-std::optional<StepForm> through_concat(Graph& graph, const Node& node, const StepForms& forms) {
+std::optional<StepForm> through_concat(Graph& graph, const Node& node, const StepForms& forms,
+                                       bool as_own) {
   const std::size_t axis = std::get<Concat>(node.op).axis;
   std::vector<StepForm> parts;
   std::vector<TensorId> sources;
   for (const TensorId id : node.inputs) {
     const auto found = forms.find(id);
     if (found == forms.end()) return std::nullopt;
-    const auto part = found->second.pad ? as_own_source(id, found->second) : found->second;
+    const auto part =
+        as_own || found->second.pad ? as_own_source(id, found->second) : found->second;
     if (!part) return std::nullopt;
     parts.push_back(*part);
     sources.push_back(part->source);
   }
   StepForm form = parts[0];
-  const auto like_first = [&](const StepForm& part) { return part.axis == form.axis && part.steps == form.steps; };
+  const auto like_first = [&](const StepForm& part) {
+    return part.axis == form.axis && part.steps == form.steps;
+  };
   if (form.axis == axis || !std::ranges::all_of(parts, like_first)) {
     form.axis = axis;
     form.steps.clear();
     for (const StepForm& part : parts) {
       if (part.axis.value_or(axis) != axis) return std::nullopt;
-      for (std::int64_t i = 0; i < graph.shape(part.source)[axis]; ++i) form.steps.push_back(part.at(i));
+      for (std::int64_t i = 0; i < graph.shape(part.source)[axis]; ++i)
+        form.steps.push_back(part.at(i));
     }
   }
-  form.source = sources == node.inputs ? node.output : must(graph.add_node(node.name, node.op, sources));
+  form.source =
+      sources == node.inputs ? node.output : must(graph.add_node(node.name, node.op, sources));
   form.simplify();
   return form;
 }
@@ -92,7 +101,8 @@ std::optional<StepForm> through(Graph& graph, const Node& node, StepForm form) {
   if (const auto* transpose = node.as<Transpose>()) {
     const Shape& order = transpose->order;
     if (form.axis) form.axis = std::ranges::find(order, *form.axis) - order.begin();
-    if (form.pad) form.pad = Pad{permuted(form.pad->before, order), permuted(form.pad->after, order)};
+    if (form.pad)
+      form.pad = Pad{permuted(form.pad->before, order), permuted(form.pad->after, order)};
     return moved(graph, node, node.op, std::move(form));
   }
   if (form.pad) return std::nullopt;
@@ -107,18 +117,22 @@ std::optional<StepForm> through(Graph& graph, const Node& node, StepForm form) {
   if (const auto* slice = node.as<Slice>()) {
     if (const auto axis = form.axis) {
       form.steps.clear();
-      for (std::int64_t i = 0; i < slice->size[*axis]; ++i) form.steps.push_back(steps[slice->start[*axis] + i * slice->step[*axis]]);
+      for (std::int64_t i = 0; i < slice->size[*axis]; ++i)
+        form.steps.push_back(steps[slice->start[*axis] + i * slice->step[*axis]]);
     }
   } else if (const auto* gather = node.as<Gather>()) {
     const Tensor& indices = graph.tensors[node.inputs[1]];
     if (!indices.is_constant() || (form.axis && indices.shape.size() != 1)) return std::nullopt;
     if (form.axis == static_cast<std::size_t>(gather->axis)) {
       form.steps.clear();
-      for (const float i : indices.constant) form.steps.push_back(steps[static_cast<std::ptrdiff_t>(i) + (i < 0 ? std::ssize(steps) : 0)]);
+      for (const float i : indices.constant)
+        form.steps.push_back(
+            steps[static_cast<std::ptrdiff_t>(i) + (i < 0 ? std::ssize(steps) : 0)]);
     }
   } else {
     const auto* pool = node.as<Pool>();
-    const bool commutes = pool != nullptr && pool->kind == PoolKind::kMax && form.axis.value_or(3) == 3 &&
+    const bool commutes = pool != nullptr && pool->kind == PoolKind::kMax &&
+                          form.axis.value_or(3) == 3 &&
                           std::ranges::all_of(steps, &StepFunction::rises);
     if (!commutes) return std::nullopt;
   }
@@ -128,7 +142,10 @@ std::optional<StepForm> through(Graph& graph, const Node& node, StepForm form) {
 }  // namespace
 
 std::optional<StepForm> move_steps(Graph& graph, const Node& node, const StepForms& forms) {
-  if (node.as<Concat>() != nullptr) return through_concat(graph, node, forms);
+  if (node.as<Concat>() != nullptr) {
+    auto form = through_concat(graph, node, forms, false);
+    return form ? form : through_concat(graph, node, forms, true);
+  }
   const auto found = forms.find(node.inputs[0]);
   if (found == forms.end()) return std::nullopt;
   if (auto form = through(graph, node, found->second)) return form;

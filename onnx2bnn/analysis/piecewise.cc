@@ -15,7 +15,8 @@ using Arguments = std::vector<E>;
 double compute(const Op& op, const std::vector<double>& x) {
   if (const auto* unary = std::get_if<Unary>(&op)) return dabnn::compute(*unary, x[0]);
   if (const auto* binary = std::get_if<Binary>(&op)) return dabnn::compute(*binary, x[0], x[1]);
-  if (const auto* lookup = std::get_if<Lookup>(&op)) return dabnn::compute(*lookup, static_cast<float>(x[0]));
+  if (const auto* lookup = std::get_if<Lookup>(&op))
+    return dabnn::compute(*lookup, static_cast<float>(x[0]));
   return x[0] != 0 ? x[1] : x[2];
 }
 
@@ -26,7 +27,8 @@ bool same_function(const Op& a, const Op& b) {
   const auto* other = std::get_if<Unary>(&b);
   if (unary != nullptr && other != nullptr) return *unary == *other;
   const auto* binary = std::get_if<Binary>(&a);
-  return &a == &b || (binary != nullptr && b.index() == a.index() && binary->kind == std::get<Binary>(b).kind);
+  return &a == &b ||
+         (binary != nullptr && b.index() == a.index() && binary->kind == std::get<Binary>(b).kind);
 }
 
 // Evaluates a region on the floats from `low` to `high`, unless it finds that they must be cut.
@@ -42,7 +44,8 @@ class IntervalEvaluator {
     for (const Region::Instruction& instruction : region.instructions) {
       Arguments in;
       for (const Region::Operand& operand : instruction.operands) {
-        in.push_back(operand.constant != nullptr ? E::constant(operand.constant_at(channel)) : values[operand.value]);
+        in.push_back(operand.constant != nullptr ? E::constant(operand.constant_at(channel))
+                                                 : values[operand.value]);
       }
       values.push_back(apply(*instruction.op, in));
       if (cut_) break;
@@ -77,7 +80,8 @@ class IntervalEvaluator {
     if (e.is_polynomial()) {
       if (e.degree() != 2) return e.degree() < 2;
       const double vertex = -e.coefficient(1) / (2 * e.coefficient(2));
-      if (low_ < vertex && vertex < high_) cut_ = first_float(low_, high_, [&](float x) { return x >= vertex; });
+      if (low_ < vertex && vertex < high_)
+        cut_ = first_float(low_, high_, [&](float x) { return x >= vertex; });
       return !cut_;
     }
     if (e.terms.size() - e.terms.count(0) != 1) return false;
@@ -98,7 +102,9 @@ class IntervalEvaluator {
   }
 
   E opaque(const Op& op, const Arguments& in, bool rises = false) {
-    const auto same = [&](const Atom& atom) { return same_function(*atom.op, op) && atom.arguments == in; };
+    const auto same = [&](const Atom& atom) {
+      return same_function(*atom.op, op) && atom.arguments == in;
+    };
     const auto index = std::ranges::find_if(atoms_, same) - atoms_.begin();
     if (index == std::ssize(atoms_)) atoms_.push_back({&op, in, rises});
     return E::of(static_cast<int>(-1 - index), 1);
@@ -109,7 +115,8 @@ class IntervalEvaluator {
     switch (unary.kind) {
       case UnaryKind::kSign:
       case UnaryKind::kAbs:
-        if (const auto v = settle(x, sign)) return unary.kind == UnaryKind::kAbs ? x.times(sign(*v)) : E::constant(sign(*v));
+        if (const auto v = settle(x, sign))
+          return unary.kind == UnaryKind::kAbs ? x.times(sign(*v)) : E::constant(sign(*v));
         break;
       case UnaryKind::kClip:
       case UnaryKind::kHardSigmoid: {
@@ -117,8 +124,11 @@ class IntervalEvaluator {
         const E inner = hard ? E::constant(unary.beta).plus(x, unary.alpha) : x;
         const double least = hard ? 0 : unary.alpha;
         const double most = hard ? 1 : unary.beta;
-        const auto zone = [&](double v) { return static_cast<int>(v > least) + static_cast<int>(v >= most); };
-        if (const auto v = settle(inner, zone)) return *v > least && *v < most ? inner : E::constant(clip(*v, least, most));
+        const auto zone = [&](double v) {
+          return static_cast<int>(v > least) + static_cast<int>(v >= most);
+        };
+        if (const auto v = settle(inner, zone))
+          return *v > least && *v < most ? inner : E::constant(clip(*v, least, most));
         break;
       }
       case UnaryKind::kFloor:
@@ -135,9 +145,12 @@ class IntervalEvaluator {
       case UnaryKind::kErf:
       case UnaryKind::kTanh:
       case UnaryKind::kSigmoid:
-      case UnaryKind::kSoftplus: return opaque(op, {x}, true);
-      case UnaryKind::kElu: return opaque(op, {x}, unary.alpha >= 0);
-      default: break;
+      case UnaryKind::kSoftplus:
+        return opaque(op, {x}, true);
+      case UnaryKind::kElu:
+        return opaque(op, {x}, unary.alpha >= 0);
+      default:
+        break;
     }
     return opaque(op, {x});
   }
@@ -146,7 +159,8 @@ class IntervalEvaluator {
     constexpr int kMostDegree = 6;
     if (a.is_constant()) return b.times(a.coefficient(0));
     if (b.is_constant()) return a.times(b.coefficient(0));
-    if (!a.is_polynomial() || !b.is_polynomial() || a.degree() + b.degree() > kMostDegree) return std::nullopt;
+    if (!a.is_polynomial() || !b.is_polynomial() || a.degree() + b.degree() > kMostDegree)
+      return std::nullopt;
     E result;
     for (const auto& [i, p] : a.terms) {
       for (const auto& [j, q] : b.terms) result.add(i + j, p * q);
@@ -160,19 +174,27 @@ class IntervalEvaluator {
     if (b.is_constant()) return a.times(1 / divisor);
     // x / |x| is constant on either side of its zero.
     const double ratio = a.coefficient(term) / divisor;
-    if (!a.plus(b, -ratio).terms.empty() || sign(settle(b, sign).value_or(0)) == 0) return std::nullopt;
+    if (!a.plus(b, -ratio).terms.empty() || sign(settle(b, sign).value_or(0)) == 0)
+      return std::nullopt;
     return E::constant(ratio);
   }
 
   std::optional<E> apply_binary(const Binary& binary, const E& a, const E& b) {
     switch (binary.kind) {
-      case BinaryKind::kAdd: return a.plus(b, 1);
-      case BinaryKind::kSub: return a.plus(b, -1);
-      case BinaryKind::kMul: return product(a, b);
-      case BinaryKind::kDiv: return quotient(a, b);
-      case BinaryKind::kPow: return b == E::constant(2) ? product(a, a) : std::nullopt;
-      case BinaryKind::kRemainder: return std::nullopt;
-      default: break;
+      case BinaryKind::kAdd:
+        return a.plus(b, 1);
+      case BinaryKind::kSub:
+        return a.plus(b, -1);
+      case BinaryKind::kMul:
+        return product(a, b);
+      case BinaryKind::kDiv:
+        return quotient(a, b);
+      case BinaryKind::kPow:
+        return b == E::constant(2) ? product(a, a) : std::nullopt;
+      case BinaryKind::kRemainder:
+        return std::nullopt;
+      default:
+        break;
     }
     const auto lead = settle(binary.kind == BinaryKind::kPRelu ? a : a.plus(b, -1), sign);
     if (!lead) return std::nullopt;
@@ -194,9 +216,12 @@ class IntervalEvaluator {
     } else if (const auto* lookup = std::get_if<Lookup>(&op)) {
       std::vector<int> runs{0};  // of equal entries
       for (std::size_t i = 1; i < Lookup::kEntries; ++i) {
-        runs.push_back(runs.back() + static_cast<int>(lookup->entries[i] != lookup->entries[i - 1]));
+        runs.push_back(runs.back() +
+                       static_cast<int>(lookup->entries[i] != lookup->entries[i - 1]));
       }
-      const auto zone = [&](double v) { return runs[quantize(lookup->quantizer, static_cast<float>(v)) + 128]; };
+      const auto zone = [&](double v) {
+        return runs[quantize(lookup->quantizer, static_cast<float>(v)) + 128];
+      };
       if (const auto v = settle(in[0], zone)) return E::constant(compute(op, {*v}));
     } else if (const auto v = settle(in[0], sign)) {
       return in[*v != 0 ? 1 : 2];
@@ -212,7 +237,8 @@ class IntervalEvaluator {
 
 }  // namespace
 
-std::optional<std::vector<Piece>> constant_pieces(const Region& region, std::size_t channel, float lowest) {
+std::optional<std::vector<Piece>> constant_pieces(const Region& region, std::size_t channel,
+                                                  float lowest) {
   constexpr std::size_t kMostPieces = 64;
   std::vector<Piece> pieces;
   std::vector<std::pair<float, float>> intervals{{lowest, std::numeric_limits<float>::max()}};

@@ -2,7 +2,8 @@
 //
 // Sampling could take a steep ramp for a step, or miss a far-off third level. Instead the region is
 // evaluated symbolically on an interval of floats. Where an operator would switch within the
-// interval (a Sign, a comparison, a Clip), the interval is cut there and both halves are tried again.
+// interval (a Sign, a comparison, a Clip), the interval is cut there and both halves are tried
+// again.
 #pragma once
 
 #include <optional>
@@ -19,6 +20,7 @@ struct Piece {
 };
 
 // Covers the floats from `lowest` up. Returns nothing unless every piece is proved constant.
-std::optional<std::vector<Piece>> constant_pieces(const Region& region, std::size_t channel, float lowest);
+std::optional<std::vector<Piece>> constant_pieces(const Region& region, std::size_t channel,
+                                                  float lowest);
 
 }  // namespace dabnn::converter

@@ -40,15 +40,17 @@ Region compile(const Graph& graph, const Links& links, const std::set<std::size_
   region.source = source;
   region.axis = axis;
   region.channels = axis ? graph.shape(source)[*axis] : 1;
-  region.source_is_shared = links.is_output(source) ||
-                            !std::ranges::all_of(links.readers(source), [&](std::size_t i) { return nodes.contains(i); });
+  region.source_is_shared =
+      links.is_output(source) ||
+      !std::ranges::all_of(links.readers(source), [&](std::size_t i) { return nodes.contains(i); });
   std::map<TensorId, std::size_t> numbers{{source, 0}};
   for (const std::size_t index : nodes) {
     const Node& node = graph.nodes[index];
     Region::Instruction instruction{&node.op};
     for (const TensorId id : node.inputs) {
       const Tensor& tensor = graph.tensors[id];
-      instruction.operands.push_back(tensor.is_constant() ? Region::Operand{0, &tensor.constant} : Region::Operand{numbers.at(id)});
+      instruction.operands.push_back(tensor.is_constant() ? Region::Operand{0, &tensor.constant}
+                                                          : Region::Operand{numbers.at(id)});
     }
     region.instructions.push_back(std::move(instruction));
     numbers[node.output] = region.instructions.size();
@@ -60,8 +62,9 @@ Region compile(const Graph& graph, const Links& links, const std::set<std::size_
 
 bool is_comparison(const Op& op) {
   const auto* binary = std::get_if<Binary>(&op);
-  return binary != nullptr && (binary->kind == BinaryKind::kEqual || binary->kind == BinaryKind::kLess ||
-                               binary->kind == BinaryKind::kLessOrEqual);
+  return binary != nullptr &&
+         (binary->kind == BinaryKind::kEqual || binary->kind == BinaryKind::kLess ||
+          binary->kind == BinaryKind::kLessOrEqual);
 }
 
 std::vector<Region> Region::ending_in(const Graph& graph, const Links& links, TensorId result) {
@@ -109,8 +112,9 @@ bool Region::can_jump() const {
   return std::ranges::any_of(instructions, [](const Instruction& instruction) {
     const Op* op = instruction.op;
     if (const auto* unary = std::get_if<Unary>(op)) {
-      return unary->kind == UnaryKind::kSign || unary->kind == UnaryKind::kFloor || unary->kind == UnaryKind::kCeil ||
-             unary->kind == UnaryKind::kRound || unary->kind == UnaryKind::kTrunc;
+      return unary->kind == UnaryKind::kSign || unary->kind == UnaryKind::kFloor ||
+             unary->kind == UnaryKind::kCeil || unary->kind == UnaryKind::kRound ||
+             unary->kind == UnaryKind::kTrunc;
     }
     const auto* binary = std::get_if<Binary>(op);
     return binary == nullptr || is_comparison(*op) ||

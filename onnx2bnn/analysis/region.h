@@ -16,7 +16,9 @@ class Region {
     std::size_t value = 0;
     const std::vector<float>* constant = nullptr;
 
-    float constant_at(std::size_t channel) const { return (*constant)[constant->size() == 1 ? 0 : channel]; }
+    float constant_at(std::size_t channel) const {
+      return (*constant)[constant->size() == 1 ? 0 : channel];
+    }
   };
   struct Instruction {
     const Op* op;

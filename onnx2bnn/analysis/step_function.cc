@@ -16,16 +16,20 @@ std::vector<Piece> merge_levels(const std::vector<Piece>& pieces) {
   const double size = std::max(std::abs(pieces.front().value), std::abs(pieces.back().value));
   std::vector<Piece> merged;
   for (const Piece& piece : pieces) {
-    if (merged.empty() || !same_level(merged.back().value, piece.value, size)) merged.push_back(piece);
+    if (merged.empty() || !same_level(merged.back().value, piece.value, size))
+      merged.push_back(piece);
   }
   return merged;
 }
 
-// Exact arithmetic gave the thresholds. In floats, the nodes can switch a few floats away, and where
-// the source really takes such values (as pixels do), the ONNX file's answer is the float one.
-void match_float_arithmetic(const Region& region, std::size_t channel, float lowest, StepFunction& step) {
+// Exact arithmetic gave the thresholds. In floats, the nodes can switch a few floats away, and
+// where the source really takes such values (as pixels do), the ONNX file's answer is the float
+// one.
+void match_float_arithmetic(const Region& region, std::size_t channel, float lowest,
+                            StepFunction& step) {
   const auto is = [&](float level, float x) {
-    return std::abs(region.evaluate(channel, x) - level) <= 1e-3 * std::abs(step.above - step.below);
+    return std::abs(region.evaluate(channel, x) - level) <=
+           1e-3 * std::abs(step.above - step.below);
   };
   const auto margin = [](float x) { return 1e-3F * std::max(std::abs(x), 1.0F); };
   const float low = std::max(step.threshold - margin(step.threshold), lowest);
@@ -34,12 +38,14 @@ void match_float_arithmetic(const Region& region, std::size_t channel, float low
   const float threshold = first_float(low, high, [&](float x) { return !is(step.below, x); });
   const float upper = first_float(low, high, [&](float x) { return is(step.above, x); });
   if (upper < threshold) return;
-  if (!step.has_three_levels() && upper > threshold) step.between = region.evaluate(channel, threshold);
+  if (!step.has_three_levels() && upper > threshold)
+    step.between = region.evaluate(channel, threshold);
   step.threshold = threshold;
   step.upper = upper;
 }
 
-std::optional<StepFunction> prove_channel(const Region& region, std::size_t channel, const Facts& facts) {
+std::optional<StepFunction> prove_channel(const Region& region, std::size_t channel,
+                                          const Facts& facts) {
   const float lowest = facts.nonnegative ? 0 : -kLargest;
   const auto pieces = constant_pieces(region, channel, lowest);
   if (!pieces) return std::nullopt;
@@ -50,9 +56,11 @@ std::optional<StepFunction> prove_channel(const Region& region, std::size_t chan
   if (levels.size() == 1) return StepFunction{.below = below, .between = below, .above = below};
   if (same_level(below, above, std::abs(above))) return std::nullopt;  // a bump
 
-  StepFunction step{levels[1].first, levels.back().first, below, static_cast<float>(levels[1].value), above};
+  StepFunction step{levels[1].first, levels.back().first, below,
+                    static_cast<float>(levels[1].value), above};
   // A zone that is more than a point is there by design, as in a two-bit quantizer.
-  const bool has_zone = step.has_three_levels() && float_before(step.upper) - step.threshold > 1e-12F;
+  const bool has_zone =
+      step.has_three_levels() && float_before(step.upper) - step.threshold > 1e-12F;
   match_float_arithmetic(region, channel, lowest, step);
   if (!has_zone && !facts.can_hit(step.threshold, step.upper)) {
     (above > below ? step.upper : step.threshold) = above > below ? step.threshold : step.upper;
@@ -65,7 +73,9 @@ std::optional<StepFunction> prove_channel(const Region& region, std::size_t chan
 
 bool same_level(double a, double b, double size) { return std::abs(a - b) <= 1e-5 * size; }
 
-bool StepForm::has_three_levels() const { return std::ranges::any_of(steps, &StepFunction::has_three_levels); }
+bool StepForm::has_three_levels() const {
+  return std::ranges::any_of(steps, &StepFunction::has_three_levels);
+}
 
 void StepForm::simplify() {
   if (std::ranges::count(steps, steps[0]) != std::ssize(steps)) return;
@@ -85,19 +95,33 @@ std::optional<StepForm> prove_step(const Region& region, const Facts& facts) {
   return form;
 }
 
+std::optional<StepFunction> step_onto(std::vector<float> levels) {
+  if (!std::ranges::all_of(levels, [](float x) { return std::isfinite(x); })) return std::nullopt;
+  std::ranges::sort(levels);
+  const double size = std::max(-levels.front(), levels.back());
+  levels.erase(std::unique(levels.begin(), levels.end(),
+                           [&](float a, float b) { return same_level(a, b, size); }),
+               levels.end());
+  if (levels.size() > 3) return std::nullopt;
+  if (levels.size() == 1) levels.push_back(levels[0]);
+  return StepFunction{(levels[0] + levels[1]) / 2, (levels[levels.size() - 2] + levels.back()) / 2,
+                      levels[0], levels[1], levels.back()};
+}
+
 std::optional<StepForm> as_own_source(TensorId tensor, StepForm form) {
+  std::vector<float> everywhere;
   for (StepFunction& step : form.steps) {
     std::vector<float> levels{step.below, step.above};
     if (step.has_three_levels()) levels.push_back(step.between);
     if (form.pad) levels.push_back(step.border);
-    if (!std::ranges::all_of(levels, [](float x) { return std::isfinite(x); })) return std::nullopt;
-    std::ranges::sort(levels);
-    const double size = std::max(-levels.front(), levels.back());
-    levels.erase(std::unique(levels.begin(), levels.end(), [&](float a, float b) { return same_level(a, b, size); }), levels.end());
-    if (levels.size() > 3) return std::nullopt;
-    if (levels.size() == 1) levels.push_back(levels[0]);
-    step = {(levels[0] + levels[1]) / 2, (levels[levels.size() - 2] + levels.back()) / 2, levels[0], levels[1], levels.back()};
+    const auto own = step_onto(levels);
+    if (!own) return std::nullopt;
+    step = *own;
+    everywhere.insert(everywhere.end(), levels.begin(), levels.end());
   }
+  // One step for all positions is better, unless it takes a third level that none of them needs.
+  const auto common = step_onto(everywhere);
+  if (common && common->has_three_levels() == form.has_three_levels()) form.steps = {*common};
   form.source = tensor;
   form.pad.reset();
   form.simplify();

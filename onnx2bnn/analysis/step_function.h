@@ -18,7 +18,9 @@ struct StepFunction {
   float border = 0;  // the value in a form's padding
 
   bool has_three_levels() const { return upper > threshold; }
-  bool rises() const { return below <= above && (!has_three_levels() || (below <= between && between <= above)); }
+  bool rises() const {
+    return below <= above && (!has_three_levels() || (below <= between && between <= above));
+  }
   bool operator==(const StepFunction&) const = default;
 };
 
@@ -40,6 +42,9 @@ bool same_level(double a, double b, double size);
 
 // Returns the region's form if it is proved to be a step. `facts` are those of its source.
 std::optional<StepForm> prove_step(const Region& region, const Facts& facts);
+
+// Returns the step that maps each of `levels` to itself, if there are three at most.
+std::optional<StepFunction> step_onto(std::vector<float> levels);
 
 // Returns the form of `tensor` as a step of itself, given that `form` describes it. This holds
 // wherever its values move, at the price of computing them as floats first.

@@ -18,12 +18,14 @@ void TwoLevelWeights::move_into(Conv& conv) && {
 std::optional<TwoLevelWeights> find_two_levels(const Conv& conv, std::span<const double> gains) {
   const std::size_t count = conv.float_weights.size() / conv.outputs;
   const std::size_t depth = count / conv.window.taps();
-  TwoLevelWeights result{std::vector<std::uint8_t>(divide_up<std::size_t>(conv.float_weights.size(), 8))};
+  TwoLevelWeights result{
+      std::vector<std::uint8_t>(divide_up<std::size_t>(conv.float_weights.size(), 8))};
   std::vector<double> filter(count);
   for (std::size_t o = 0, at = 0; o < static_cast<std::size_t>(conv.outputs); ++o) {
     const std::size_t first_channel = o / (conv.outputs / conv.groups) * depth;
     for (std::size_t i = 0; i < count; ++i) {
-      filter[i] = conv.float_weights[o * count + i] * (gains.empty() ? 1 : gains[first_channel + i % depth]);
+      filter[i] = conv.float_weights[o * count + i] *
+                  (gains.empty() ? 1 : gains[first_channel + i % depth]);
     }
     auto [low, high] = std::ranges::minmax(filter);
     const double size = std::max(-low, high);
@@ -31,7 +33,8 @@ std::optional<TwoLevelWeights> find_two_levels(const Conv& conv, std::span<const
     const double middle = symmetric ? 0 : (low + high) / 2;
     double distances = 0;
     for (const double w : filter) {
-      if (!std::isfinite(w) || (!same_level(w, low, size) && !same_level(w, high, size))) return std::nullopt;
+      if (!std::isfinite(w) || (!same_level(w, low, size) && !same_level(w, high, size)))
+        return std::nullopt;
       result.bits[at / 8] |= (w > middle ? 1 : 0) << at % 8;
       distances += std::abs(w - middle);
       ++at;
@@ -50,7 +53,9 @@ bool is_two_level_but_for_zeros(const Conv& conv) {
     const auto filter = std::span(conv.float_weights).subspan(first, count);
     const auto [low, high] = std::ranges::minmax(filter);
     const double size = std::max(-low, high);
-    if (!std::ranges::all_of(filter, [&](float w) { return w == 0 || same_level(std::abs(w), size, size); })) return false;
+    if (!std::ranges::all_of(
+            filter, [&](float w) { return w == 0 || same_level(std::abs(w), size, size); }))
+      return false;
   }
   return true;
 }

@@ -21,7 +21,8 @@ struct TwoLevelWeights {
 
 // Returns nothing unless every filter has two values, up to an estimator's rounding. Each weight is
 // first multiplied by its input channel's entry of `gains`, if there are any.
-std::optional<TwoLevelWeights> find_two_levels(const Conv& conv, std::span<const double> gains = {});
+std::optional<TwoLevelWeights> find_two_levels(const Conv& conv,
+                                               std::span<const double> gains = {});
 
 // Whether they would have two values but for exact zeros, which Sign leaves as they are.
 bool is_two_level_but_for_zeros(const Conv& conv);

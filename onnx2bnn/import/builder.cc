@@ -51,10 +51,12 @@ TensorId Builder::store(const Value& x, const Shape& order) {
   if (x.is_constant()) {
     require(!x.constant->empty(), "it needs an empty tensor at run time");
     const Value stored = transpose(x, order);
-    return draft_.graph.add_tensor({stored.shape, {stored.constant->begin(), stored.constant->end()}});
+    return draft_.graph.add_tensor(
+        {stored.shape, {stored.constant->begin(), stored.constant->end()}});
   }
   const Shape moves = permuted(inverse_order(x.order), order);
-  if (keeps_element_order(x.stored_shape(), moves)) return reshaped(x.tensor, permuted(x.shape, order));
+  if (keeps_element_order(x.stored_shape(), moves))
+    return reshaped(x.tensor, permuted(x.shape, order));
   const TensorId whole = reshaped(x.tensor, x.stored_shape());
   const std::tuple key{whole, false, moves};
   if (!moves_.contains(key)) moves_.emplace(key, emit(Transpose{moves}, {whole}));
@@ -70,7 +72,8 @@ Value Builder::fold(const Op& op, const std::vector<Value>& inputs, ElementType 
   }
   const Shape shape = must(output_shape(op, shapes));
   const std::size_t most = std::max<std::size_t>(1 << 24, 4 * largest_stored_);
-  require(element_count(shape) <= most, "it makes a constant of shape ", shape, ", over the limit of ", most, " elements");
+  require(element_count(shape) <= most, "it makes a constant of shape ", shape,
+          ", over the limit of ", most, " elements");
   std::vector<double> values(element_count(shape));
   evaluate<double>(op, {shapes, data, shape, values.data()});
   return make_constant(shape, std::move(values), type);
@@ -78,7 +81,9 @@ Value Builder::fold(const Op& op, const std::vector<Value>& inputs, ElementType 
 
 Value Builder::apply(Op op, const std::vector<Value>& inputs, const Shape& order) {
   const bool plain = order == plain_order(order.size());
-  const auto order_of = [&](std::size_t rank) { return rank == order.size() ? order : plain_order(rank); };
+  const auto order_of = [&](std::size_t rank) {
+    return rank == order.size() ? order : plain_order(rank);
+  };
   if (plain && can_evaluate(op) && std::ranges::all_of(inputs, &Value::is_constant)) {
     return fold(op, inputs, inputs[0].type);
   }
@@ -88,7 +93,10 @@ Value Builder::apply(Op op, const std::vector<Value>& inputs, const Shape& order
   const TensorId output = emit(std::move(op), std::move(tensors));
   const Shape& stored = draft_.graph.shape(output);
   const Shape result_order = order_of(stored.size());
-  return {.type = inputs[0].type, .shape = permuted(stored, inverse_order(result_order)), .tensor = output, .order = result_order};
+  return {.type = inputs[0].type,
+          .shape = permuted(stored, inverse_order(result_order)),
+          .tensor = output,
+          .order = result_order};
 }
 
 Value Builder::transpose(const Value& x, const Shape& permutation) {
@@ -120,7 +128,8 @@ Value Builder::reshape(const Value& x, const Shape& shape) {
     // Only sizes of 1 come or go. They are stored first, so that the channels stay last.
     std::erase_if(result.order, [&](std::int64_t axis) { return shape[axis] != 1; });
     for (const std::int64_t axis : x.order) {
-      if (x.shape[axis] != 1) result.order.push_back(after[std::ranges::find(before, axis) - before.begin()]);
+      if (x.shape[axis] != 1)
+        result.order.push_back(after[std::ranges::find(before, axis) - before.begin()]);
     }
   } else if (!keeps_element_order(x.shape, x.order)) {
     result.tensor = store(x, plain_order(x.shape.size()));

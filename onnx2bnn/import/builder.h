@@ -17,7 +17,9 @@ class Builder {
   // Names the nodes that are added from now on.
   void set_node_name(std::string name) { node_name_ = std::move(name); }
   // Lets constants grow with the model's own data, and no further.
-  void allow_folding(std::size_t elements) { largest_stored_ = std::max(largest_stored_, elements); }
+  void allow_folding(std::size_t elements) {
+    largest_stored_ = std::max(largest_stored_, elements);
+  }
   void note_quantized(const Value& output, const Value& input, const Value& weights);
 
   Value add_input(const std::string& name, ElementType type, const Shape& shape);
@@ -58,7 +60,8 @@ class Builder {
   Value fold(const Op& op, const std::vector<Value>& inputs, ElementType type) const;
   Value shrink_constant(Value constant, const Shape& covered);
   std::optional<TensorId> extend_lookup(const Op& op, const std::vector<Value>& inputs);
-  std::optional<TensorId> apply_in_place(const Op& op, const std::vector<Value>& inputs, const Value& lead);
+  std::optional<TensorId> apply_in_place(const Op& op, const std::vector<Value>& inputs,
+                                         const Value& lead);
 
   Draft& draft_;
   std::string node_name_;

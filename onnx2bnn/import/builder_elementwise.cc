@@ -12,7 +12,8 @@ bool is_uniform_along(const Value& constant, std::size_t axis) {
   const std::vector<double>& values = *constant.constant;
   const std::size_t inner = inner_count(constant.shape, axis);
   const std::size_t block = inner * constant.shape[axis];
-  for (auto first = values.begin(); first != values.end(); first += static_cast<std::ptrdiff_t>(block)) {
+  for (auto first = values.begin(); first != values.end();
+       first += static_cast<std::ptrdiff_t>(block)) {
     const std::span part(first, block);
     if (!std::ranges::equal(part.first(block - inner), part.last(block - inner))) return false;
   }
@@ -47,24 +48,29 @@ std::optional<TensorId> Builder::extend_lookup(const Op& op, const std::vector<V
     const Node& node = draft_.graph.nodes[found->second];
     const auto& lookup = std::get<Lookup>(node.op);
     if (first == nullptr) first = &node;
-    if (node.inputs != first->inputs || lookup.quantizer != first->as<Lookup>()->quantizer) return std::nullopt;
-    tables.push_back(make_constant({Lookup::kEntries}, {lookup.entries.begin(), lookup.entries.end()}));
+    if (node.inputs != first->inputs || lookup.quantizer != first->as<Lookup>()->quantizer)
+      return std::nullopt;
+    tables.push_back(
+        make_constant({Lookup::kEntries}, {lookup.entries.begin(), lookup.entries.end()}));
   }
   if (first == nullptr) return std::nullopt;
   const auto entries = fold(op, tables, ElementType::kFloat32).constant;
-  return emit(Lookup{first->as<Lookup>()->quantizer, {entries->begin(), entries->end()}}, first->inputs);
+  return emit(Lookup{first->as<Lookup>()->quantizer, {entries->begin(), entries->end()}},
+              first->inputs);
 }
 
 // Works on the tensors as they stand, so that a pending reshape doesn't come between a layer and
 // the operators that could fuse into it.
-std::optional<TensorId> Builder::apply_in_place(const Op& op, const std::vector<Value>& inputs, const Value& lead) {
+std::optional<TensorId> Builder::apply_in_place(const Op& op, const std::vector<Value>& inputs,
+                                                const Value& lead) {
   const Shape actual = draft_.graph.shape(lead.tensor);
   for (const Value& x : inputs) {
     const Shape stored = permuted(x.shape, lead.order);
     const std::size_t count = element_count(stored);
-    const bool fits = x.is_constant()
-                          ? count == 1 || (count == channel_count(stored) && count == channel_count(actual))
-                          : x.shape == lead.shape && x.order == lead.order && draft_.graph.shape(x.tensor) == actual;
+    const bool fits = x.is_constant() ? count == 1 || (count == channel_count(stored) &&
+                                                       count == channel_count(actual))
+                                      : x.shape == lead.shape && x.order == lead.order &&
+                                            draft_.graph.shape(x.tensor) == actual;
     if (!fits) return std::nullopt;
   }
   if (const auto lookup = extend_lookup(op, inputs)) return lookup;

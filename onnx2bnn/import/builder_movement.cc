@@ -8,11 +8,15 @@ namespace dabnn::converter {
 
 Value Builder::slice(const Value& x, const Slice& slice) {
   const std::size_t rank = x.shape.size();
-  if (slice.size == x.shape && slice.start == Shape(rank, 0) && slice.step == Shape(rank, 1)) return x;
-  return apply(Slice{permuted(slice.start, x.order), permuted(slice.step, x.order), permuted(slice.size, x.order)}, {x}, x.order);
+  if (slice.size == x.shape && slice.start == Shape(rank, 0) && slice.step == Shape(rank, 1))
+    return x;
+  return apply(Slice{permuted(slice.start, x.order), permuted(slice.step, x.order),
+                     permuted(slice.size, x.order)},
+               {x}, x.order);
 }
 
-Value Builder::slice_axis(const Value& x, std::int64_t axis, std::int64_t start, std::int64_t size) {
+Value Builder::slice_axis(const Value& x, std::int64_t axis, std::int64_t start,
+                          std::int64_t size) {
   Slice part{Shape(x.shape.size(), 0), Shape(x.shape.size(), 1), x.shape};
   part.start[axis] = start;
   part.size[axis] = size;
@@ -24,7 +28,8 @@ Value Builder::expand(const Value& x, const Shape& shape) {
   const Shape both = must(output_shape(Binary{}, {x.shape, shape}));
   const Value ranked = reshape(x, with_rank(x.shape, both.size()));
   Slice repeat{Shape(both.size(), 0), {}, both};
-  for (std::size_t i = 0; i < both.size(); ++i) repeat.step.push_back(ranked.shape[i] == both[i] ? 1 : 0);
+  for (std::size_t i = 0; i < both.size(); ++i)
+    repeat.step.push_back(ranked.shape[i] == both[i] ? 1 : 0);
   return slice(ranked, repeat);
 }
 
@@ -69,8 +74,10 @@ Value Builder::reduce(ReduceKind kind, const Value& x, const Shape& axes) {
   const bool pools = kind == ReduceKind::kMean || kind == ReduceKind::kMax;
   if (pools && !x.is_constant() && x.rank() == 4 && stored == Shape{1, 2}) {
     const Shape shape = x.stored_shape();
-    const Window whole{{static_cast<std::int32_t>(shape[1])}, {static_cast<std::int32_t>(shape[2])}};
-    return apply(Pool{kind == ReduceKind::kMax ? PoolKind::kMax : PoolKind::kAverage, whole}, {x}, x.order);
+    const Window whole{{static_cast<std::int32_t>(shape[1])},
+                       {static_cast<std::int32_t>(shape[2])}};
+    return apply(Pool{kind == ReduceKind::kMax ? PoolKind::kMax : PoolKind::kAverage, whole}, {x},
+                 x.order);
   }
   Value result = x;
   for (const std::int64_t axis : stored) {

@@ -18,13 +18,20 @@ const Value& Call::operator[](std::size_t index) const {
 
 const Value& Call::constant(std::size_t index) const {
   const Value& value = (*this)[index];
-  require(value.is_constant(), "its input ", index, " must be a constant, but depends on the model's input");
+  require(value.is_constant(), "its input ", index,
+          " must be a constant, but depends on the model's input");
   return value;
 }
 
 std::vector<Value> Call::all_inputs() const {
   std::vector<Value> values{(*this)[0]};
   for (std::size_t i = 1; i < inputs_.size(); ++i) values.push_back((*this)[i]);
+  return values;
+}
+
+std::map<std::string, Value> Call::inputs_by_name() const {
+  std::map<std::string, Value> values;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) values[node_.inputs[i]] = (*this)[i];
   return values;
 }
 
@@ -56,7 +63,8 @@ std::optional<Shape> Call::integers(const std::string& name, std::size_t input) 
   if (input < inputs_.size() && inputs_[input]) {
     for (const double value : *constant(input).constant) values.push_back(to_integer(value));
   } else if (const OnnxAttribute* found = attribute(name)) {
-    for (const std::int64_t value : found->integers) values.push_back(to_integer(static_cast<double>(value)));
+    for (const std::int64_t value : found->integers)
+      values.push_back(to_integer(static_cast<double>(value)));
   } else {
     return std::nullopt;
   }

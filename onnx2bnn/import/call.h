@@ -13,13 +13,16 @@ namespace dabnn::converter {
 // One ONNX node being imported: its inputs and attributes. What is missing or malformed is refused.
 class Call {
  public:
-  Call(Builder& builder, const OnnxNode& node, std::int64_t version, std::vector<std::optional<Value>> inputs)
+  Call(Builder& builder, const OnnxNode& node, std::int64_t version,
+       std::vector<std::optional<Value>> inputs)
       : build(builder), opset(version), node_(node), inputs_(std::move(inputs)) {}
 
   Builder& build;
   const std::int64_t opset;
 
-  Call with_inputs(std::vector<std::optional<Value>> inputs) const { return {build, node_, opset, std::move(inputs)}; }
+  Call with_inputs(std::vector<std::optional<Value>> inputs) const {
+    return {build, node_, opset, std::move(inputs)};
+  }
 
   std::size_t input_count() const { return inputs_.size(); }
   std::size_t output_count() const { return node_.outputs.size(); }
@@ -28,6 +31,7 @@ class Call {
   const Value& operator[](std::size_t index) const;
   const Value& constant(std::size_t index) const;
   std::vector<Value> all_inputs() const;
+  std::map<std::string, Value> inputs_by_name() const;
 
   const OnnxAttribute* attribute(const std::string& name) const;
   std::int64_t integer(const std::string& name, std::int64_t otherwise) const;

@@ -6,7 +6,8 @@ namespace dabnn::converter {
 
 // Adds a float convolution or dense layer. `weights` is constant, with a filter in each row of its
 // first axis and laid out as Conv wants. `x` is stored in `order`, which ends with its channels.
-inline Value apply_filters(Builder& build, const Value& x, const Shape& order, const Value& weights, Conv conv) {
+inline Value apply_filters(Builder& build, const Value& x, const Shape& order, const Value& weights,
+                           Conv conv) {
   conv.outputs = static_cast<std::int32_t>(weights.shape[0]);
   conv.float_weights.assign(weights.constant->begin(), weights.constant->end());
   conv.scale.assign(conv.outputs, 1);

@@ -12,10 +12,13 @@ Importers make_table(std::initializer_list<void (*)(Importers&)> families) {
   return table;
 }
 
+void add_control_flow(Importers& table);
+
 const Importers& standard_operators() {
   static const Importers table = make_table(
-      {add_elementwise_operators, add_shape_operators, add_movement_operators, add_conv_operators, add_matrix_operators,
-       add_pool_operators, add_reduction_operators, add_normalization_operators, add_resize_operators, add_int8_operators});
+      {add_elementwise_operators, add_shape_operators, add_movement_operators, add_conv_operators,
+       add_matrix_operators, add_pool_operators, add_reduction_operators,
+       add_normalization_operators, add_resize_operators, add_int8_operators, add_control_flow});
   return table;
 }
 
@@ -25,44 +28,43 @@ const Importers& qonnx_operators() {
 }
 
 const Importers::mapped_type* find_importer(const OnnxNode& node) {
-  const bool qonnx = node.domain == "onnx.brevitas" || node.domain.starts_with("finn") || node.domain.starts_with("qonnx");
+  const bool qonnx = node.domain == "onnx.brevitas" || node.domain.starts_with("finn") ||
+                     node.domain.starts_with("qonnx");
   if (!qonnx && !node.domain.empty()) return nullptr;
   const Importers& table = qonnx ? qonnx_operators() : standard_operators();
   const auto found = table.find(node.op_type);
   return found == table.end() ? nullptr : &found->second;
 }
 
+// Imports one graph: the model's own, or a branch of an If.
 class Importer {
  public:
-  explicit Importer(const OnnxModel& model) : model_(model), builder_(draft_) {}
+  Importer(const OnnxGraph& graph, std::int64_t opset, Builder& builder,
+           std::map<std::string, Value> inputs)
+      : graph_(graph), opset_(opset), builder_(builder), values_(std::move(inputs)) {}
 
-  Draft run(const std::vector<Shape>& input_shapes, const std::vector<std::string>& outputs) {
-    const std::vector<const OnnxNode*> nodes = order_nodes(model_, outputs);
+  std::vector<Value> run(const std::vector<std::string>& outputs) {
+    const std::vector<const OnnxNode*> nodes = order_nodes(graph_, outputs);
     for (const OnnxNode* node : nodes) {
       for (const std::string& name : node->inputs) ++uses_[name];
     }
     for (const std::string& name : outputs) ++uses_[name];
-    for (std::size_t i = 0; i < model_.inputs.size(); ++i) {
-      const OnnxInput& input = model_.inputs[i];
-      if (!input.type) refuse("input ", in_quotes(input.name), " is not a tensor of numbers");
-      values_[input.name] = builder_.add_input(input.name, *input.type, input_shapes[i]);
-    }
     for (const OnnxNode* node : nodes) import_node(*node);
     if (!faults_.empty()) throw Refusal({StatusCode::kUnsupported, faults_});
+    std::vector<Value> results;
     for (const std::string& name : outputs) {
-      const Value value = take(name).value_or(Value{});
-      require(element_count(value.shape) > 0, "output ", in_quotes(name), " is empty");
-      builder_.set_node_name(name);
-      draft_.graph.outputs.push_back({name, builder_.store(value, plain_order(value.shape.size())), value.type});
+      auto value = take(name);
+      if (!value) refuse("nothing computes output ", in_quotes(name));
+      results.push_back(*std::move(value));
     }
-    return std::move(draft_);
+    return results;
   }
 
  private:
   // Returns nothing if the node that should give it was refused. A value goes at its last use.
   std::optional<Value> take(const std::string& name) {
-    if (!values_.contains(name) && model_.initializers.contains(name)) {
-      values_[name] = model_.initializers.at(name)();
+    if (!values_.contains(name) && graph_.initializers.contains(name)) {
+      values_[name] = graph_.initializers.at(name)();
       builder_.allow_folding(values_[name].constant->size());
     }
     const auto found = values_.find(name);
@@ -82,7 +84,7 @@ class Importer {
     }
     try {
       builder_.set_node_name(node.name);
-      Call call(builder_, node, model_.opset, std::move(inputs));
+      Call call(builder_, node, opset_, std::move(inputs));
       std::vector<Value> results = (*importer)(call).values;
       for (std::size_t i = 0; i < node.outputs.size(); ++i) {
         if (node.outputs[i].empty() || !uses_.contains(node.outputs[i])) continue;
@@ -99,18 +101,47 @@ class Importer {
                     node.domain.empty() ? "" : ".", node.op_type, ")", fault);
   }
 
-  const OnnxModel& model_;
-  Draft draft_;
-  Builder builder_;
+  const OnnxGraph& graph_;
+  std::int64_t opset_;
+  Builder& builder_;
   std::map<std::string, Value> values_;
   std::map<std::string, std::size_t> uses_;
   std::string faults_;
 };
 
+// Exporters leave an If where Python code looked at a shape, so its condition folds.
+void add_control_flow(Importers& table) {
+  table["If"] = [](Call& c) {
+    const bool holds = c.build.reshape(c.constant(0), {}).constant->front() != 0;
+    const OnnxAttribute* branch = c.attribute(holds ? "then_branch" : "else_branch");
+    if (branch == nullptr || branch->graph == nullptr) refuse("it lacks a branch");
+    return Importer(*branch->graph, c.opset, c.build, c.inputs_by_name())
+        .run(branch->graph->outputs);
+  };
+}
+
 }  // namespace
 
-Draft import_graph(const OnnxModel& model, const std::vector<Shape>& input_shapes, const std::vector<std::string>& outputs) {
-  return Importer(model).run(input_shapes, outputs);
+Draft import_graph(const OnnxModel& model, const std::vector<Shape>& input_shapes,
+                   const std::vector<std::string>& outputs) {
+  Draft draft;
+  Builder builder(draft);
+  std::map<std::string, Value> inputs;
+  for (std::size_t i = 0; i < model.inputs.size(); ++i) {
+    const OnnxInput& input = model.inputs[i];
+    if (!input.type) refuse("input ", in_quotes(input.name), " is not a tensor of numbers");
+    inputs[input.name] = builder.add_input(input.name, *input.type, input_shapes[i]);
+  }
+  const std::vector<Value> results =
+      Importer(model, model.opset, builder, std::move(inputs)).run(outputs);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Value& value = results[i];
+    require(element_count(value.shape) > 0, "output ", in_quotes(outputs[i]), " is empty");
+    builder.set_node_name(outputs[i]);
+    draft.graph.outputs.push_back(
+        {outputs[i], builder.store(value, plain_order(value.shape.size())), value.type});
+  }
+  return draft;
 }
 
 std::vector<std::string> supported_operators() {

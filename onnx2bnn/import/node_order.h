@@ -6,6 +6,7 @@ namespace dabnn::converter {
 
 // Returns the nodes that `outputs` depend on, each after those that it reads, and otherwise in the
 // file's order. Refuses cycles, and tensors that nothing or several things compute.
-std::vector<const OnnxNode*> order_nodes(const OnnxModel& model, const std::vector<std::string>& outputs);
+std::vector<const OnnxNode*> order_nodes(const OnnxGraph& model,
+                                         const std::vector<std::string>& outputs);
 
 }  // namespace dabnn::converter

@@ -2,6 +2,8 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <set>
+
 #include "import/onnx_tensor.h"
 #include "refusal.h"
 
@@ -13,13 +15,14 @@ class Parser {
   Parser(std::span<const std::uint8_t> bytes, std::string folder)
       : proto_(std::make_shared<onnx::ModelProto>()), folder_(std::move(folder)) {
     const google::protobuf::LogSilencer quiet;
-    require(proto_->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && proto_->has_graph(),
-            "the file is truncated or damaged, or is not an ONNX model");
+    require(
+        proto_->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && proto_->has_graph(),
+        "the file is truncated or damaged, or is not an ONNX model");
   }
 
   OnnxModel model() const {
     const onnx::GraphProto& graph = proto_->graph();
-    OnnxModel model;
+    OnnxModel model{read(graph)};
     for (const auto& opset : proto_->opset_import()) {
       if (!opset.domain().empty() && opset.domain() != "ai.onnx") continue;
       model.opset = opset.version();
@@ -28,26 +31,53 @@ class Parser {
     require(proto_->opset_import_size() > 0 || proto_->ir_version() < 3,
             "the file names no opset, so it may be truncated");
     for (const auto& tensor : graph.initializer()) {
-      model.initializers[tensor.name()] = lazy(tensor);
       for (const auto& entry : tensor.external_data()) {
-        if (entry.key() == "length") model.external_bytes += std::strtoull(entry.value().c_str(), nullptr, 10);
+        if (entry.key() == "length")
+          model.external_bytes += std::strtoull(entry.value().c_str(), nullptr, 10);
       }
     }
-    for (const auto& stored : graph.node()) model.nodes.push_back(node(stored));
-    for (const auto& stored : graph.input()) {
-      if (!model.initializers.contains(stored.name())) model.inputs.push_back(input(stored));
-    }
-    for (const auto& output : graph.output()) model.outputs.push_back(output.name());
     return model;
   }
 
  private:
+  OnnxGraph read(const onnx::GraphProto& graph) const {
+    OnnxGraph result;
+    for (const auto& tensor : graph.initializer())
+      result.initializers[tensor.name()] = lazy(tensor);
+    for (const auto& stored : graph.node()) result.nodes.push_back(node(stored));
+    for (const auto& stored : graph.input()) {
+      if (!result.initializers.contains(stored.name())) result.inputs.push_back(input(stored));
+    }
+    for (const auto& output : graph.output()) result.outputs.push_back(output.name());
+    return result;
+  }
+
+  // Protobuf limits how deeply these nest.
+  std::shared_ptr<const OnnxGraph> subgraph(const onnx::GraphProto& stored, OnnxNode& owner) const {
+    OnnxGraph graph = read(stored);
+    std::set<std::string> outside(graph.outputs.begin(), graph.outputs.end());
+    for (const OnnxNode& inner : graph.nodes)
+      outside.insert(inner.inputs.begin(), inner.inputs.end());
+    for (const OnnxNode& inner : graph.nodes) {
+      for (const std::string& name : inner.outputs) outside.erase(name);
+    }
+    for (const OnnxInput& own : graph.inputs) outside.erase(own.name);
+    for (const std::string& name : outside) {
+      if (name.empty() || graph.initializers.contains(name)) continue;
+      graph.inputs.push_back({name});
+      owner.inputs.push_back(name);
+    }
+    return std::make_shared<const OnnxGraph>(std::move(graph));
+  }
+
   LazyConstant lazy(const onnx::TensorProto& tensor) const {
     return [owner = proto_, &tensor, folder = folder_] { return decode_tensor(tensor, folder); };
   }
 
   OnnxNode node(const onnx::NodeProto& stored) const {
-    OnnxNode node{stored.name(), stored.op_type(), stored.domain() == "ai.onnx" ? "" : stored.domain(),
+    OnnxNode node{stored.name(),
+                  stored.op_type(),
+                  stored.domain() == "ai.onnx" ? "" : stored.domain(),
                   {stored.input().begin(), stored.input().end()},
                   {stored.output().begin(), stored.output().end()}};
     if (node.name.empty() && !node.outputs.empty()) node.name = node.outputs[0];
@@ -55,10 +85,13 @@ class Parser {
       OnnxAttribute& attribute = node.attributes[given.name()];
       attribute.integers.assign(given.ints().begin(), given.ints().end());
       attribute.floats.assign(given.floats().begin(), given.floats().end());
-      if (given.has_i() || given.type() == onnx::AttributeProto::INT) attribute.integers = {given.i()};
-      if (given.has_f() || given.type() == onnx::AttributeProto::FLOAT) attribute.floats = {given.f()};
+      if (given.has_i() || given.type() == onnx::AttributeProto::INT)
+        attribute.integers = {given.i()};
+      if (given.has_f() || given.type() == onnx::AttributeProto::FLOAT)
+        attribute.floats = {given.f()};
       attribute.string = given.s();
       if (given.has_t()) attribute.tensor = lazy(given.t());
+      if (given.has_g()) attribute.graph = subgraph(given.g(), node);
     }
     return node;
   }
@@ -68,7 +101,8 @@ class Parser {
     OnnxInput input{stored.name(), element_type_from_onnx(type.elem_type())};
     if (!type.has_shape()) return input;
     Shape& shape = input.shape.emplace();
-    for (const auto& dim : type.shape().dim()) shape.push_back(dim.dim_value() > 0 ? dim.dim_value() : -1);
+    for (const auto& dim : type.shape().dim())
+      shape.push_back(dim.dim_value() > 0 ? dim.dim_value() : -1);
     return input;
   }
 

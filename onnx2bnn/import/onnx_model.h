@@ -15,19 +15,23 @@ namespace dabnn::converter {
 // Decodes a stored tensor when it is needed, so that unused ones cost nothing and can't be refused.
 using LazyConstant = std::function<Value()>;
 
+struct OnnxGraph;
+
 // A single number is a list of one.
 struct OnnxAttribute {
   Shape integers;
   std::vector<float> floats;
   std::string string;
   LazyConstant tensor;
+  std::shared_ptr<const OnnxGraph> graph;
 };
 
 struct OnnxNode {
   std::string name;  // its first output's, if it has none
   std::string op_type;
   std::string domain;
-  std::vector<std::string> inputs;  // an empty name is an input left out
+  // An empty name is an input left out. What its subgraphs read from outside comes last.
+  std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::map<std::string, OnnxAttribute> attributes;
 };
@@ -38,12 +42,16 @@ struct OnnxInput {
   std::optional<Shape> shape;       // -1 for a dynamic size
 };
 
-struct OnnxModel {
-  std::int64_t opset = 1;
+struct OnnxGraph {
   std::vector<OnnxNode> nodes;
   std::map<std::string, LazyConstant> initializers;
-  std::vector<OnnxInput> inputs;  // without those that have an initializer
+  // Without those that have an initializer. For a subgraph, what it reads from outside.
+  std::vector<OnnxInput> inputs;
   std::vector<std::string> outputs;
+};
+
+struct OnnxModel : OnnxGraph {
+  std::int64_t opset = 1;
   std::uint64_t external_bytes = 0;  // as far as the file declares them
 };
 

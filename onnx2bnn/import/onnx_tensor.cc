@@ -24,37 +24,52 @@ template <class Use>
 std::vector<double> with_storage(int data_type, Use use) {
   const auto plain = [](auto stored) { return static_cast<double>(stored); };
   switch (data_type) {
-    case Proto::FLOAT: return use(float{}, plain);
-    case Proto::DOUBLE: return use(double{}, plain);
-    case Proto::FLOAT16: return use(std::uint16_t{}, half_to_float);
+    case Proto::FLOAT:
+      return use(float{}, plain);
+    case Proto::DOUBLE:
+      return use(double{}, plain);
+    case Proto::FLOAT16:
+      return use(std::uint16_t{}, half_to_float);
     case Proto::BFLOAT16:
-      return use(std::uint16_t{}, [](std::uint32_t bits) { return std::bit_cast<float>(bits << 16); });
-    case Proto::INT8: return use(std::int8_t{}, plain);
-    case Proto::INT16: return use(std::int16_t{}, plain);
-    case Proto::UINT16: return use(std::uint16_t{}, plain);
-    case Proto::INT32: return use(std::int32_t{}, plain);
-    case Proto::UINT32: return use(std::uint32_t{}, plain);
-    case Proto::INT64: return use(std::int64_t{}, plain);
-    case Proto::UINT64: return use(std::uint64_t{}, plain);
-    default: return use(std::uint8_t{}, plain);
+      return use(std::uint16_t{},
+                 [](std::uint32_t bits) { return std::bit_cast<float>(bits << 16); });
+    case Proto::INT8:
+      return use(std::int8_t{}, plain);
+    case Proto::INT16:
+      return use(std::int16_t{}, plain);
+    case Proto::UINT16:
+      return use(std::uint16_t{}, plain);
+    case Proto::INT32:
+      return use(std::int32_t{}, plain);
+    case Proto::UINT32:
+      return use(std::uint32_t{}, plain);
+    case Proto::INT64:
+      return use(std::int64_t{}, plain);
+    case Proto::UINT64:
+      return use(std::uint64_t{}, plain);
+    default:
+      return use(std::uint8_t{}, plain);
   }
 }
 
 std::uint64_t parse_size(const std::string& digits) {
   std::uint64_t size = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), size);
-  require(error == std::errc() && *end == 0, "its external data has the position ", in_quotes(digits));
+  require(error == std::errc() && *end == 0, "its external data has the position ",
+          in_quotes(digits));
   return size;
 }
 
-std::vector<std::uint8_t> read_external(const Proto& tensor, const std::string& folder, std::uint64_t bytes) {
+std::vector<std::uint8_t> read_external(const Proto& tensor, const std::string& folder,
+                                        std::uint64_t bytes) {
   std::string location;
   std::uint64_t offset = 0;
   for (const auto& entry : tensor.external_data()) {
     if (entry.key() == "location") location = entry.value();
     if (entry.key() == "offset") offset = parse_size(entry.value());
     if (entry.key() == "length") {
-      require(parse_size(entry.value()) == bytes, "its external data has ", entry.value(), " bytes, not ", bytes);
+      require(parse_size(entry.value()) == bytes, "its external data has ", entry.value(),
+              " bytes, not ", bytes);
     }
   }
   // Links are followed first, so that none can lead out of the folder.
@@ -62,7 +77,8 @@ std::vector<std::uint8_t> read_external(const Proto& tensor, const std::string& 
   const fs::path base = fs::canonical(folder, error);
   const fs::path path = fs::weakly_canonical(base / location, error);
   const fs::path relative = path.lexically_relative(base);
-  require(!error && !base.empty() && !relative.empty() && *relative.begin() != ".." && location.find('\0') == std::string::npos,
+  require(!error && !base.empty() && !relative.empty() && *relative.begin() != ".." &&
+              location.find('\0') == std::string::npos,
           "its external data ", in_quotes(location), " is outside the model's folder");
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (file.number() < 0) must(io_error("open its external data " + path.string()));
@@ -71,14 +87,16 @@ std::vector<std::uint8_t> read_external(const Proto& tensor, const std::string& 
   return std::move(data).value();
 }
 
-std::vector<double> decode_values(const Proto& tensor, std::size_t count, const std::string& folder) {
+std::vector<double> decode_values(const Proto& tensor, std::size_t count,
+                                  const std::string& folder) {
   return with_storage(tensor.data_type(), [&]<class Stored>(Stored stored, auto decode) {
     std::vector<double> values;
     const auto take_list = [&](const auto& list) {
       for (const auto item : list) values.push_back(decode(static_cast<Stored>(item)));
     };
     const auto take_bytes = [&](const auto& bytes) {
-      require(bytes.size() == count * sizeof stored, "it has ", bytes.size(), " bytes for ", count, " values");
+      require(bytes.size() == count * sizeof stored, "it has ", bytes.size(), " bytes for ", count,
+              " values");
       values.resize(count);
       for (std::size_t i = 0; i < count; ++i) {
         std::memcpy(&stored, &bytes[i * sizeof stored], sizeof stored);
@@ -97,7 +115,8 @@ std::vector<double> decode_values(const Proto& tensor, std::size_t count, const 
       take_list(tensor.int64_data());
       take_list(tensor.uint64_data());
     }
-    require(values.size() == count, "it has ", values.size(), " values where its shape needs ", count);
+    require(values.size() == count, "it has ", values.size(), " values where its shape needs ",
+            count);
     return values;
   });
 }
@@ -109,17 +128,24 @@ std::optional<ElementType> element_type_from_onnx(std::int64_t data_type) {
     case Proto::FLOAT:
     case Proto::DOUBLE:
     case Proto::FLOAT16:
-    case Proto::BFLOAT16: return ElementType::kFloat32;
-    case Proto::UINT8: return ElementType::kUInt8;
-    case Proto::INT8: return ElementType::kInt8;
-    case Proto::BOOL: return ElementType::kBool;
+    case Proto::BFLOAT16:
+      return ElementType::kFloat32;
+    case Proto::UINT8:
+      return ElementType::kUInt8;
+    case Proto::INT8:
+      return ElementType::kInt8;
+    case Proto::BOOL:
+      return ElementType::kBool;
     case Proto::INT16:
     case Proto::UINT16:
-    case Proto::INT32: return ElementType::kInt32;
+    case Proto::INT32:
+      return ElementType::kInt32;
     case Proto::UINT32:
     case Proto::UINT64:
-    case Proto::INT64: return ElementType::kInt64;
-    default: return std::nullopt;
+    case Proto::INT64:
+      return ElementType::kInt64;
+    default:
+      return std::nullopt;
   }
 }
 

@@ -8,10 +8,12 @@ namespace {
 
 Conv read_conv(Call& c) {
   const Shape& weights = c.constant(1).shape;
-  require(weights.size() == c[0].shape.size(), "its weights ", weights, " don't fit its input ", c[0].shape);
+  require(weights.size() == c[0].shape.size(), "its weights ", weights, " don't fit its input ",
+          c[0].shape);
   const std::int64_t groups = c.integer("group", 1);
   require(groups >= 1 && groups <= weights[0], "it has ", groups, " groups");
-  Conv conv{.window = read_window(c, {weights.begin() + 2, weights.end()}), .groups = static_cast<std::int32_t>(groups)};
+  Conv conv{.window = read_window(c, {weights.begin() + 2, weights.end()}),
+            .groups = static_cast<std::int32_t>(groups)};
   if (c.has(2)) conv.bias.assign(c.constant(2).constant->begin(), c.constant(2).constant->end());
   return conv;
 }
@@ -21,7 +23,8 @@ Outputs conv(Call& c) {
   Conv op = read_conv(c);
   apply_auto_pad(c, x.shape, op.window);
   const Value weights = c.build.transpose(as_image(c, c[1]), kChannelsLast);
-  require(weights.shape[3] * op.groups == x.shape[1], "its weights ", c[1].shape, " don't fit its input ", c[0].shape);
+  require(weights.shape[3] * op.groups == x.shape[1], "its weights ", c[1].shape,
+          " don't fit its input ", c[0].shape);
   return like_input(c, apply_filters(c.build, x, kChannelsLast, weights, std::move(op)));
 }
 
@@ -48,14 +51,16 @@ Phase make_phase(const Extent& e, std::int64_t shift, std::int64_t inputs, std::
     if ((shift - tap * e.dilation) % e.stride == 0) phase.taps.push_back(tap);
   }
   if (phase.taps.empty()) return phase;
-  phase.extent = {.size = static_cast<std::int32_t>(phase.taps.size()), .dilation = e.dilation / std::gcd(e.dilation, e.stride)};
+  phase.extent = {.size = static_cast<std::int32_t>(phase.taps.size()),
+                  .dilation = e.dilation / std::gcd(e.dilation, e.stride)};
   const std::int64_t before = (phase.taps[0] * e.dilation - shift) / e.stride;
   const std::int64_t after = rounds - 1 + phase.extent.span() - inputs - before;
   phase.extent.pad_before = static_cast<std::int32_t>(std::max<std::int64_t>(before, 0));
   phase.extent.pad_after = static_cast<std::int32_t>(std::max<std::int64_t>(after, 0));
   phase.crop_before = std::min<std::int64_t>(before, 0);
   phase.crop_after = std::min<std::int64_t>(after, 0);
-  if (inputs + phase.crop_before + phase.crop_after <= 0) phase.taps.clear();  // it meets only padding
+  if (inputs + phase.crop_before + phase.crop_after <= 0)
+    phase.taps.clear();  // it meets only padding
   return phase;
 }
 
@@ -63,20 +68,24 @@ TransposedAxis plan_axis(Call& c, const Extent& e, int which, std::int64_t input
   constexpr std::int32_t kMostStride = 64;
   require(e.stride <= kMostStride, "its stride is over ", kMostStride);
   const std::string mode = c.string("auto_pad", "NOTSET");
-  const std::int64_t full = (inputs - 1) * e.stride + e.span() + spatial_pair(c, c.integers("output_padding").value_or(Shape{}), 0)[which];
+  const std::int64_t full =
+      (inputs - 1) * e.stride + e.span() +
+      spatial_pair(c, c.integers("output_padding").value_or(Shape{}), 0)[which];
   std::int64_t before = e.pad_before;
   std::int64_t outputs = full - e.pad_before - e.pad_after;
   Shape wanted = c.integers("output_shape").value_or(Shape{});
   if (wanted.size() == c[0].shape.size()) wanted.erase(wanted.begin(), wanted.begin() + 2);
   if (!wanted.empty() || mode.starts_with("SAME")) {
-    outputs = wanted.empty() ? std::min(full, inputs * e.stride) : spatial_pair(c, wanted, 1)[which];
+    outputs =
+        wanted.empty() ? std::min(full, inputs * e.stride) : spatial_pair(c, wanted, 1)[which];
     const std::int64_t total = std::max<std::int64_t>(full - outputs, 0);
     before = mode == "SAME_UPPER" ? total / 2 : total - total / 2;
   }
   require(outputs > 0, "its output is empty");
   must(check_limits({full}));
   TransposedAxis axis{outputs, divide_up<std::int64_t>(outputs, e.stride)};
-  for (std::int64_t r = 0; r < e.stride; ++r) axis.phases.push_back(make_phase(e, r + before, inputs, axis.rounds));
+  for (std::int64_t r = 0; r < e.stride; ++r)
+    axis.phases.push_back(make_phase(e, r + before, inputs, axis.rounds));
   return axis;
 }
 
@@ -85,10 +94,12 @@ Outputs conv_transpose(Call& c) {
   const Value x = as_image(c, c[0]);
   const Conv whole = read_conv(c);
   const Shape w = as_image(c, c[1]).shape;
-  require(w[0] == x.shape[1] && w[0] % whole.groups == 0, "its weights ", c[1].shape, " don't fit its input ", c[0].shape);
+  require(w[0] == x.shape[1] && w[0] % whole.groups == 0, "its weights ", c[1].shape,
+          " don't fit its input ", c[0].shape);
   const std::int64_t channels = w[1] * whole.groups;
   const Value grouped = b.reshape(c[1], {whole.groups, w[0] / whole.groups, w[1], w[2], w[3]});
-  const Value filters = b.reshape(b.transpose(grouped, {0, 2, 3, 4, 1}), {channels, w[2], w[3], w[0] / whole.groups});
+  const Value filters =
+      b.reshape(b.transpose(grouped, {0, 2, 3, 4, 1}), {channels, w[2], w[3], w[0] / whole.groups});
   const TransposedAxis ys = plan_axis(c, whole.window.y, 0, x.shape[2]);
   const TransposedAxis xs = plan_axis(c, whole.window.x, 1, x.shape[3]);
 
@@ -100,18 +111,23 @@ Outputs conv_transpose(Call& c) {
         parts.push_back(b.expand(bias, {x.shape[0], channels, ys.rounds, xs.rounds}));
         continue;
       }
-      Value weights = b.gather(b.gather(filters, 1, make_indices(py.taps)), 2, make_indices(px.taps));
-      Value input = b.pad(x, {0, 0, py.crop_before, px.crop_before}, {0, 0, py.crop_after, px.crop_after}, 0);
+      Value weights =
+          b.gather(b.gather(filters, 1, make_indices(py.taps)), 2, make_indices(px.taps));
+      Value input =
+          b.pad(x, {0, 0, py.crop_before, px.crop_before}, {0, 0, py.crop_after, px.crop_after}, 0);
       weights.grid = filters.grid;
       input.grid = x.grid;
-      parts.push_back(apply_filters(b, input, kChannelsLast, weights,
-                                    {.window = {py.extent, px.extent}, .groups = whole.groups, .bias = whole.bias}));
+      parts.push_back(apply_filters(
+          b, input, kChannelsLast, weights,
+          {.window = {py.extent, px.extent}, .groups = whole.groups, .bias = whole.bias}));
     }
   }
   const std::int64_t sy = whole.window.y.stride;
   const std::int64_t sx = whole.window.x.stride;
-  Value y = b.reshape(b.transpose(b.concat(parts, 1), kChannelsLast), {x.shape[0], ys.rounds, xs.rounds, sy, sx, channels});
-  y = b.reshape(b.transpose(y, {0, 1, 3, 2, 4, 5}), {x.shape[0], ys.rounds * sy, xs.rounds * sx, channels});
+  Value y = b.reshape(b.transpose(b.concat(parts, 1), kChannelsLast),
+                      {x.shape[0], ys.rounds, xs.rounds, sy, sx, channels});
+  y = b.reshape(b.transpose(y, {0, 1, 3, 2, 4, 5}),
+                {x.shape[0], ys.rounds * sy, xs.rounds * sx, channels});
   y = b.slice(y, {Shape(4, 0), Shape(4, 1), {x.shape[0], ys.outputs, xs.outputs, channels}});
   return like_input(c, b.transpose(y, {0, 3, 1, 2}));
 }

@@ -74,23 +74,29 @@ Outputs prelu(Call& c) {
 }
 
 Outputs dropout(Call& c) {
-  require(c.real("training_mode", 2, 0) == 0, "it is in training mode; export the model in evaluation mode");
+  require(c.real("training_mode", 2, 0) == 0,
+          "it is in training mode; export the model in evaluation mode");
   if (c.output_count() < 2) return c[0];
-  return std::vector{c[0], with_type(c.build.expand(make_scalar(1), c[0].shape), ElementType::kBool)};
+  return std::vector{c[0],
+                     with_type(c.build.expand(make_scalar(1), c[0].shape), ElementType::kBool)};
 }
 
 void add_functions(Importers& table) {
-  for (const U kind : {U::kAbs, U::kSign, U::kFloor, U::kCeil, U::kRound, U::kSqrt, U::kExp, U::kLog, U::kErf,
-                       U::kTanh, U::kSigmoid, U::kHardSwish, U::kSoftplus, U::kSin, U::kCos}) {
+  for (const U kind :
+       {U::kAbs, U::kSign, U::kFloor, U::kCeil, U::kRound, U::kSqrt, U::kExp, U::kLog, U::kErf,
+        U::kTanh, U::kSigmoid, U::kHardSwish, U::kSoftplus, U::kSin, U::kCos}) {
     table[op_name(Unary{kind})] = [kind](Call& c) { return c.build.unary(kind, c[0]); };
   }
   table["Relu"] = [](Call& c) { return c.build.unary(U::kClip, c[0], 0, kInfinity); };
   table["Clip"] = clip;
   table["PRelu"] = prelu;
-  table["LeakyRelu"] = [](Call& c) { return c.build.binary(B::kPRelu, c[0], make_scalar(c.real("alpha", 0.01F))); };
+  table["LeakyRelu"] = [](Call& c) {
+    return c.build.binary(B::kPRelu, c[0], make_scalar(c.real("alpha", 0.01F)));
+  };
   table["Elu"] = [](Call& c) { return c.build.unary(U::kElu, c[0], c.real("alpha", 1)); };
   table["Selu"] = [](Call& c) {
-    return c.build.mul(c.build.unary(U::kElu, c[0], c.real("alpha", 1.67326319F)), make_scalar(c.real("gamma", 1.05070102F)));
+    return c.build.mul(c.build.unary(U::kElu, c[0], c.real("alpha", 1.67326319F)),
+                       make_scalar(c.real("gamma", 1.05070102F)));
   };
   table["Celu"] = [](Call& c) {
     const Value alpha = make_scalar(c.real("alpha", 1));
@@ -99,23 +105,34 @@ void add_functions(Importers& table) {
   table["Gelu"] = [](Call& c) {
     return c.build.unary(c.string("approximate", "none") == "tanh" ? U::kGeluTanh : U::kGelu, c[0]);
   };
-  table["HardSigmoid"] = [](Call& c) { return c.build.unary(U::kHardSigmoid, c[0], c.real("alpha", 0.2F), c.real("beta", 0.5F)); };
-  table["Mish"] = [](Call& c) { return c.build.mul(c[0], c.build.unary(U::kTanh, c.build.unary(U::kSoftplus, c[0]))); };
-  table["Swish"] = [](Call& c) {
-    return c.build.mul(c[0], c.build.unary(U::kSigmoid, c.build.mul(c[0], make_scalar(c.real("alpha", 1)))));
+  table["HardSigmoid"] = [](Call& c) {
+    return c.build.unary(U::kHardSigmoid, c[0], c.real("alpha", 0.2F), c.real("beta", 0.5F));
   };
-  table["Softsign"] = [](Call& c) { return c.build.div(c[0], c.build.add(c.build.unary(U::kAbs, c[0]), make_scalar(1))); };
+  table["Mish"] = [](Call& c) {
+    return c.build.mul(c[0], c.build.unary(U::kTanh, c.build.unary(U::kSoftplus, c[0])));
+  };
+  table["Swish"] = [](Call& c) {
+    return c.build.mul(
+        c[0], c.build.unary(U::kSigmoid, c.build.mul(c[0], make_scalar(c.real("alpha", 1)))));
+  };
+  table["Softsign"] = [](Call& c) {
+    return c.build.div(c[0], c.build.add(c.build.unary(U::kAbs, c[0]), make_scalar(1)));
+  };
   table["ThresholdedRelu"] = [](Call& c) {
     const Value above = compare(c, B::kLess, make_scalar(c.real("alpha", 1)), c[0]);
     return c.build.elementwise(Select{}, {above, c[0], make_scalar(0)}, c[0].type);
   };
-  table["Neg"] = [](Call& c) { return c.build.elementwise(Binary{B::kMul}, {c[0], make_scalar(-1)}, c[0].type); };
+  table["Neg"] = [](Call& c) {
+    return c.build.elementwise(Binary{B::kMul}, {c[0], make_scalar(-1)}, c[0].type);
+  };
   table["Reciprocal"] = [](Call& c) { return c.build.div(make_scalar(1), c[0]); };
 }
 
 void add_logic(Importers& table) {
   for (const B kind : {B::kEqual, B::kLess, B::kLessOrEqual}) {
-    table[op_name(Binary{kind})] = [kind](Call& c) { return compare(c, kind, c[0], second_input(c)); };
+    table[op_name(Binary{kind})] = [kind](Call& c) {
+      return compare(c, kind, c[0], second_input(c));
+    };
   }
   table["Greater"] = [](Call& c) { return compare(c, B::kLess, second_input(c), c[0]); };
   table["GreaterOrEqual"] = [](Call& c) { return compare(c, B::kLessOrEqual, c[1], c[0]); };
@@ -124,7 +141,9 @@ void add_logic(Importers& table) {
   table["Or"] = [](Call& c) { return compare(c, B::kMax, c[0], second_input(c)); };
   table["Xor"] = [](Call& c) { return is_zero(c, compare(c, B::kEqual, c[0], second_input(c))); };
   table["IsNaN"] = [](Call& c) { return is_zero(c, compare(c, B::kEqual, c[0], c[0])); };
-  table["Where"] = [](Call& c) { return c.build.elementwise(Select{}, {c[0], c[1], c[2]}, c[1].type); };
+  table["Where"] = [](Call& c) {
+    return c.build.elementwise(Select{}, {c[0], c[1], c[2]}, c[1].type);
+  };
 }
 
 }  // namespace
@@ -139,7 +158,9 @@ void add_elementwise_operators(Importers& table) {
   table["Sum"] = [](Call& c) { return combine_all(c, B::kAdd); };
   table["Max"] = [](Call& c) { return combine_all(c, B::kMax); };
   table["Min"] = [](Call& c) { return combine_all(c, B::kMin); };
-  table["Mean"] = [](Call& c) { return c.build.div(combine_all(c, B::kAdd), make_scalar(static_cast<double>(c.input_count()))); };
+  table["Mean"] = [](Call& c) {
+    return c.build.div(combine_all(c, B::kAdd), make_scalar(static_cast<double>(c.input_count())));
+  };
   table["Identity"] = [](Call& c) { return c[0]; };
   table["Dropout"] = dropout;
   table["CastLike"] = [](Call& c) { return cast(c, c[1].type); };

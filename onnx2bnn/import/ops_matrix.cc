@@ -10,19 +10,23 @@ Value swap_last_axes(Builder& build, const Value& x) {
   return build.transpose(x, order);
 }
 
-bool is_one_matrix(const Value& x) { return x.is_constant() && outer_count(x.shape, x.shape.size() - 2) == 1; }
+bool is_one_matrix(const Value& x) {
+  return x.is_constant() && outer_count(x.shape, x.shape.size() - 2) == 1;
+}
 
 // `filters` has one in each row.
 Value dense(Builder& build, const Value& x, const Value& filters) {
   Shape order = x.order;
   std::erase(order, x.rank() - 1);
   order.push_back(x.rank() - 1);
-  return apply_filters(build, x, order, build.reshape(filters, {filters.shape.end() - 2, filters.shape.end()}), {});
+  return apply_filters(build, x, order,
+                       build.reshape(filters, {filters.shape.end() - 2, filters.shape.end()}), {});
 }
 
 // Both have at least two axes.
 Value multiply(Builder& build, const Value& a, const Value& b) {
-  require(a.shape.back() == b.shape[b.shape.size() - 2], "shapes ", a.shape, " and ", b.shape, " don't multiply");
+  require(a.shape.back() == b.shape[b.shape.size() - 2], "shapes ", a.shape, " and ", b.shape,
+          " don't multiply");
   const auto batch_of = [](const Value& x) { return Shape(x.shape.begin(), x.shape.end() - 2); };
   const Shape batch = must(output_shape(Binary{}, {batch_of(a), batch_of(b)}));
   const auto batched = [&](const Value& x) {
@@ -30,7 +34,8 @@ Value multiply(Builder& build, const Value& a, const Value& b) {
     shape.insert(shape.end(), x.shape.end() - 2, x.shape.end());
     return build.expand(x, shape);
   };
-  if (!a.is_constant() && is_one_matrix(b)) return dense(build, batched(a), swap_last_axes(build, b));
+  if (!a.is_constant() && is_one_matrix(b))
+    return dense(build, batched(a), swap_last_axes(build, b));
   if (!b.is_constant() && is_one_matrix(a)) {
     return swap_last_axes(build, dense(build, swap_last_axes(build, batched(b)), a));
   }
@@ -51,7 +56,8 @@ Outputs matmul(Call& c) {
 
 Outputs gemm(Call& c) {
   Builder& build = c.build;
-  require(c[0].rank() == 2 && c[1].rank() == 2, "it needs matrices, not ", c[0].shape, " and ", c[1].shape);
+  require(c[0].rank() == 2 && c[1].rank() == 2, "it needs matrices, not ", c[0].shape, " and ",
+          c[1].shape);
   const auto operand = [&](std::size_t i, const char* flag) {
     return c.integer(flag, 0) != 0 ? swap_last_axes(build, c[i]) : c[i];
   };

@@ -15,7 +15,8 @@ Outputs slice(Call& c) {
   const Value& x = c[0];
   const Shape starts = c.required_integers("starts", 1);
   const Shape ends = c.required_integers("ends", 2);
-  const Shape axes = normalize_axes(c.integers("axes", 3).value_or(plain_order(starts.size())), x.rank());
+  const Shape axes =
+      normalize_axes(c.integers("axes", 3).value_or(plain_order(starts.size())), x.rank());
   const Shape steps = c.integers("steps", 4).value_or(Shape(starts.size(), 1));
   require(starts.size() == axes.size() && ends.size() == axes.size() && steps.size() == axes.size(),
           "its starts, ends, axes and steps differ in length");
@@ -47,7 +48,8 @@ Outputs split(Call& c) {
   Shape sizes = c.integers("split", 1).value_or(Shape{});
   if (sizes.empty()) {
     const std::int64_t each = divide_up(total, parts);
-    for (std::int64_t i = 0; i < parts; ++i) sizes.push_back(std::clamp<std::int64_t>(total - i * each, 0, each));
+    for (std::int64_t i = 0; i < parts; ++i)
+      sizes.push_back(std::clamp<std::int64_t>(total - i * each, 0, each));
   }
   std::vector<Value> outputs;
   std::int64_t start = 0;
@@ -67,7 +69,8 @@ std::int64_t source_index(const std::string& mode, std::int64_t at, std::int64_t
   return phase < size ? phase : period - phase;
 }
 
-Value repeat_edges(Call& c, const Value& x, std::int64_t axis, const std::string& mode, std::int64_t before, std::int64_t after) {
+Value repeat_edges(Call& c, const Value& x, std::int64_t axis, const std::string& mode,
+                   std::int64_t before, std::int64_t after) {
   if (before == 0 && after == 0) return x;
   const std::int64_t size = x.shape[axis];
   Shape shape = x.shape;
@@ -75,17 +78,21 @@ Value repeat_edges(Call& c, const Value& x, std::int64_t axis, const std::string
   must(check_limits(shape));
   require(size > 0, "axis ", axis, " is empty");
   Shape indices;
-  for (std::int64_t at = -before; at < size + after; ++at) indices.push_back(source_index(mode, at, size));
+  for (std::int64_t at = -before; at < size + after; ++at)
+    indices.push_back(source_index(mode, at, size));
   return c.build.gather(x, axis, make_indices(indices));
 }
 
 Outputs pad(Call& c) {
   Value x = c[0];
   const Shape pads = c.required_integers(c.opset < 2 ? "paddings" : "pads", 1);
-  const Shape axes = normalize_axes(c.integers("axes", 3).value_or(plain_order(x.shape.size())), x.rank());
-  require(pads.size() == 2 * axes.size(), "it has ", pads.size(), " pads for ", axes.size(), " axes");
+  const Shape axes =
+      normalize_axes(c.integers("axes", 3).value_or(plain_order(x.shape.size())), x.rank());
+  require(pads.size() == 2 * axes.size(), "it has ", pads.size(), " pads for ", axes.size(),
+          " axes");
   const std::string mode = c.string("mode", "constant");
-  require(mode == "constant" || mode == "edge" || mode == "reflect" || mode == "wrap", "it has mode ", in_quotes(mode));
+  require(mode == "constant" || mode == "edge" || mode == "reflect" || mode == "wrap",
+          "it has mode ", in_quotes(mode));
   Shape before(x.shape.size());
   Shape after(x.shape.size());
   for (std::size_t i = 0; i < axes.size(); ++i) {
@@ -99,7 +106,8 @@ Outputs pad(Call& c) {
 Outputs tile(Call& c) {
   Value x = c[0];
   const Shape repeats = c.required_integers("repeats", 1);
-  require(repeats.size() == x.shape.size(), "it has ", repeats.size(), " repeats for shape ", x.shape);
+  require(repeats.size() == x.shape.size(), "it has ", repeats.size(), " repeats for shape ",
+          x.shape);
   must(check_limits(repeats));
   for (std::int64_t axis = 0; axis < x.rank(); ++axis) {
     x = repeat_edges(c, x, axis, "wrap", 0, (repeats[axis] - 1) * x.shape[axis]);
@@ -110,7 +118,8 @@ Outputs tile(Call& c) {
 // Both of these work channels-last, where the convolutions around them want their tensors.
 Value move_blocks(Call& c, bool to_space) {
   const std::int64_t size = c.integer("blocksize", 0);
-  require(c[0].rank() == 4 && size > 0 && size < (1 << 14), "it needs 4 axes and a positive block size");
+  require(c[0].rank() == 4 && size > 0 && size < (1 << 14),
+          "it needs 4 axes and a positive block size");
   Builder& b = c.build;
   const Value x = b.transpose(c[0], {0, 2, 3, 1});
   const auto [n, h, w, channels] = std::tuple(x.shape[0], x.shape[1], x.shape[2], x.shape[3]);

@@ -5,7 +5,8 @@ namespace {
 
 // Pads the end so that a partly covered last window counts, unless it would start in the padding.
 std::int32_t add_overhang(Extent& e, std::int64_t size) {
-  const std::int64_t last = divide_up<std::int64_t>(std::max<std::int64_t>(e.padded(size) - e.span(), 0), e.stride);
+  const std::int64_t last =
+      divide_up<std::int64_t>(std::max<std::int64_t>(e.padded(size) - e.span(), 0), e.stride);
   if (last * e.stride >= size + e.pad_before) return 0;
   const auto overhang = static_cast<std::int32_t>(last * e.stride + e.span() - e.padded(size));
   e.pad_after += overhang;
@@ -34,7 +35,8 @@ Value global_pool(Call& c, ReduceKind kind) {
 void add_pool_operators(Importers& table) {
   table["MaxPool"] = [](Call& c) { return pool(c, PoolKind::kMax); };
   table["AveragePool"] = [](Call& c) {
-    return pool(c, c.integer("count_include_pad", 0) != 0 ? PoolKind::kAverageWithPadding : PoolKind::kAverage);
+    return pool(c, c.integer("count_include_pad", 0) != 0 ? PoolKind::kAverageWithPadding
+                                                          : PoolKind::kAverage);
   };
   table["GlobalMaxPool"] = [](Call& c) { return global_pool(c, ReduceKind::kMax); };
   table["GlobalAveragePool"] = [](Call& c) { return global_pool(c, ReduceKind::kMean); };

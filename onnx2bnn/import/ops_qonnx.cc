@@ -10,22 +10,27 @@ namespace {
 
 using U = UnaryKind;
 
-Value at_least(Builder& b, const Value& x, const Value& bound) { return b.binary(BinaryKind::kLessOrEqual, bound, x); }
+Value at_least(Builder& b, const Value& x, const Value& bound) {
+  return b.binary(BinaryKind::kLessOrEqual, bound, x);
+}
 
 Value bipolar(Builder& b, const Value& x) {
-  return b.elementwise(Select{}, {at_least(b, x, make_scalar(0)), make_scalar(1), make_scalar(-1)}, ElementType::kFloat32);
+  return b.elementwise(Select{}, {at_least(b, x, make_scalar(0)), make_scalar(1), make_scalar(-1)},
+                       ElementType::kFloat32);
 }
 
 Value round_to_integer(Call& c, const Value& x) {
   Builder& b = c.build;
   std::string mode = c.string("rounding_mode", "ROUND");
-  for (char& letter : mode) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  for (char& letter : mode)
+    letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
   if (mode == "ROUND" || mode == "HALF_EVEN") return b.unary(U::kRound, x);
   if (mode == "FLOOR") return b.unary(U::kFloor, x);
   if (mode == "CEIL") return b.unary(U::kCeil, x);
   if (mode == "DOWN" || mode == "ROUND_TO_ZERO") return b.unary(U::kTrunc, x);
   const auto by_size = [&](U kind, double shift) {
-    return b.mul(b.unary(U::kSign, x), b.unary(kind, b.add(b.unary(U::kAbs, x), make_scalar(shift))));
+    return b.mul(b.unary(U::kSign, x),
+                 b.unary(kind, b.add(b.unary(U::kAbs, x), make_scalar(shift))));
   };
   if (mode == "UP") return by_size(U::kCeil, 0);
   if (mode == "HALF_UP") return by_size(U::kFloor, 0.5);
@@ -43,7 +48,9 @@ Outputs quant(Call& c) {
   const Value scaled = b.add(b.div(c[0], c[1]), c[2]);
   const float low = is_signed ? narrow - levels / 2 : 0;
   const float high = is_signed ? levels / 2 - 1 : levels - 1 - narrow;
-  const Value code = bits == 1 && is_signed ? bipolar(b, scaled) : round_to_integer(c, b.unary(U::kClip, scaled, low, high));
+  const Value code = bits == 1 && is_signed
+                         ? bipolar(b, scaled)
+                         : round_to_integer(c, b.unary(U::kClip, scaled, low, high));
   return b.mul(b.sub(code, c[2]), c[1]);
 }
 
@@ -51,14 +58,17 @@ Outputs multi_threshold(Call& c) {
   Builder& b = c.build;
   const Value& thresholds = c.constant(1);
   constexpr std::int64_t kMostThresholds = 255;
-  require(thresholds.rank() == 2 && c.has(1) && thresholds.shape[1] <= kMostThresholds, "its thresholds have shape ", thresholds.shape);
+  require(thresholds.rank() == 2 && c.has(1) && thresholds.shape[1] <= kMostThresholds,
+          "its thresholds have shape ", thresholds.shape);
   const std::int64_t axis = c.string("data_layout", "NCHW").ends_with('C') ? -1 : 1;
   Value count;
   for (std::int64_t i = 0; i < thresholds.shape[1]; ++i) {
-    const Value passed = at_least(b, c[0], along_axis(b, b.slice_axis(thresholds, 1, i, 1), c[0], axis));
+    const Value passed =
+        at_least(b, c[0], along_axis(b, b.slice_axis(thresholds, 1, i, 1), c[0], axis));
     count = i == 0 ? passed : b.add(count, passed);
   }
-  return b.add(b.mul(count, make_scalar(c.real("out_scale", 1))), make_scalar(c.real("out_bias", 0)));
+  return b.add(b.mul(count, make_scalar(c.real("out_scale", 1))),
+               make_scalar(c.real("out_bias", 0)));
 }
 
 }  // namespace

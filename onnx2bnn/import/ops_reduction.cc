@@ -17,7 +17,8 @@ Value drop_axes(Call& c, const Value& y, const Shape& axes) {
 
 Shape reduced_axes(const Call& c) {
   Shape axes = normalize_axes(c.integers("axes", 1).value_or(Shape{}), c[0].rank());
-  return axes.empty() && c.integer("noop_with_empty_axes", 0) == 0 ? plain_order(c[0].shape.size()) : axes;
+  return axes.empty() && c.integer("noop_with_empty_axes", 0) == 0 ? plain_order(c[0].shape.size())
+                                                                   : axes;
 }
 
 Value reduce(Call& c, R kind, const Value& x) {
@@ -38,7 +39,8 @@ Value negated(Call& c, const Value& x) { return c.build.mul(x, make_scalar(-1));
 
 Value index_of_largest(Call& c, const Value& x) {
   const R kind = c.integer("select_last_index", 0) != 0 ? R::kLastArgMax : R::kArgMax;
-  return with_type(drop_axes(c, c.build.reduce(kind, x, {c.axis(0)}), {c.axis(0)}), ElementType::kInt64);
+  return with_type(drop_axes(c, c.build.reduce(kind, x, {c.axis(0)}), {c.axis(0)}),
+                   ElementType::kInt64);
 }
 
 Outputs top_k(Call& c) {
@@ -48,7 +50,9 @@ Outputs top_k(Call& c) {
   const bool largest = c.integer("largest", 1) != 0;
   const Value x = largest ? c[0] : negated(c, c[0]);
   const auto select = [&](bool indices) {
-    return c.build.apply(TopK{x.stored_axis(c.axis(-1)), static_cast<std::int32_t>(count[0]), indices}, {x}, x.order);
+    return c.build.apply(
+        TopK{x.stored_axis(c.axis(-1)), static_cast<std::int32_t>(count[0]), indices}, {x},
+        x.order);
   };
   return std::vector{with_type(largest ? select(false) : negated(c, select(false)), c[0].type),
                      with_type(select(true), ElementType::kInt64)};
@@ -57,7 +61,9 @@ Outputs top_k(Call& c) {
 Value softmax(Call& c, bool logarithm) {
   const Value& x = c[0];
   const std::int64_t axis = c.axis(c.opset < 13 ? 1 : -1);
-  const auto along = [&](const Value& y) { return c.build.apply(Softmax{y.stored_axis(axis), logarithm}, {y}, y.order); };
+  const auto along = [&](const Value& y) {
+    return c.build.apply(Softmax{y.stored_axis(axis), logarithm}, {y}, y.order);
+  };
   if (c.opset >= 13) return along(x);
   // Earlier opsets take all the axes from `axis` on as one.
   Shape flat(x.shape.begin(), x.shape.begin() + axis + 1);
@@ -68,8 +74,11 @@ Value softmax(Call& c, bool logarithm) {
 }  // namespace
 
 void add_reduction_operators(Importers& table) {
-  for (const auto& [name, kind] : {std::pair{"ReduceSum", R::kSum}, {"ReduceMean", R::kMean}, {"ReduceProd", R::kProduct},
-                                   {"ReduceMax", R::kMax}, {"ReduceMin", R::kMin}}) {
+  for (const auto& [name, kind] : {std::pair{"ReduceSum", R::kSum},
+                                   {"ReduceMean", R::kMean},
+                                   {"ReduceProd", R::kProduct},
+                                   {"ReduceMax", R::kMax},
+                                   {"ReduceMin", R::kMin}}) {
     table[name] = [how = kind](Call& c) { return reduce(c, how, c[0]); };
   }
   const auto sum_of_squares = [](Call& c) { return reduce(c, R::kSum, c.build.mul(c[0], c[0])); };

@@ -1,4 +1,5 @@
-// Resizing is separable, so each axis becomes a table of which inputs an output reads, and how much.
+// Resizing is separable, so each axis becomes a table of which inputs an output reads, and how
+// much.
 #include <algorithm>
 #include <cmath>
 
@@ -16,7 +17,8 @@ struct AxisResize {
 
 // In float, as ONNX Runtime does it: that decides which neighbour is nearest on a tie.
 float source_position(const Call& c, const AxisResize& r, std::int64_t output) {
-  const std::string mode = c.opset < 11 ? "asymmetric" : c.string("coordinate_transformation_mode", "half_pixel");
+  const std::string mode =
+      c.opset < 11 ? "asymmetric" : c.string("coordinate_transformation_mode", "half_pixel");
   const auto x = static_cast<float>(output);
   const auto inputs = static_cast<float>(r.inputs);
   const auto outputs = static_cast<float>(r.outputs);
@@ -24,7 +26,8 @@ float source_position(const Call& c, const AxisResize& r, std::int64_t output) {
   if (mode == "asymmetric") return x / r.scale;
   if (mode == "half_pixel") return centred;
   if (mode == "pytorch_half_pixel") return r.outputs > 1 ? centred : 0;
-  if (mode == "half_pixel_symmetric") return inputs / 2 * (1 - outputs / (r.scale * inputs)) + centred;
+  if (mode == "half_pixel_symmetric")
+    return inputs / 2 * (1 - outputs / (r.scale * inputs)) + centred;
   if (mode == "tf_half_pixel_for_nn") return (x + 0.5F) / r.scale;
   if (mode == "align_corners") return r.outputs > 1 ? x * (inputs - 1) / (outputs - 1) : 0;
   refuse("it has coordinate_transformation_mode ", in_quotes(mode));
@@ -69,18 +72,21 @@ Value interpolate(Call& c, const Value& x, const AxisResize& r, bool cubic) {
       op.indices.push_back(static_cast<std::int32_t>(index));
       total += op.weights.emplace_back(excludes && index != tap ? 0 : weight);
     }
-    for (auto w = op.weights.end() - op.taps; w != op.weights.end(); ++w) *w /= static_cast<float>(total);
+    for (auto w = op.weights.end() - op.taps; w != op.weights.end(); ++w)
+      *w /= static_cast<float>(total);
   }
   return c.build.apply(std::move(op), {x}, x.order);
 }
 
 std::vector<AxisResize> from_sizes(const Call& c, const Shape& axes) {
   const Shape sizes = c.required_integers("sizes", 3);
-  require(sizes.size() == axes.size(), "it has ", sizes.size(), " sizes for ", axes.size(), " axes");
+  require(sizes.size() == axes.size(), "it has ", sizes.size(), " sizes for ", axes.size(),
+          " axes");
   std::vector<AxisResize> plan;
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const std::int64_t inputs = c[0].shape[axes[i]];
-    plan.push_back({axes[i], inputs, sizes[i], static_cast<float>(sizes[i]) / static_cast<float>(inputs)});
+    plan.push_back(
+        {axes[i], inputs, sizes[i], static_cast<float>(sizes[i]) / static_cast<float>(inputs)});
   }
   const std::string policy = c.string("keep_aspect_ratio_policy", "stretch");
   if (policy == "stretch") return plan;
@@ -94,9 +100,11 @@ std::vector<AxisResize> from_sizes(const Call& c, const Shape& axes) {
 
 std::vector<AxisResize> from_scales(const Call& c, const Shape& axes) {
   const OnnxAttribute* attribute = c.attribute("scales");
-  const std::vector<double> scales = attribute != nullptr ? std::vector<double>(attribute->floats.begin(), attribute->floats.end())
-                                                          : *c.constant(c.opset < 11 ? 1 : 2).constant;
-  require(scales.size() == axes.size(), "it has ", scales.size(), " scales for ", axes.size(), " axes");
+  const std::vector<double> scales =
+      attribute != nullptr ? std::vector<double>(attribute->floats.begin(), attribute->floats.end())
+                           : *c.constant(c.opset < 11 ? 1 : 2).constant;
+  require(scales.size() == axes.size(), "it has ", scales.size(), " scales for ", axes.size(),
+          " axes");
   std::vector<AxisResize> plan;
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const std::int64_t inputs = c[0].shape[axes[i]];
@@ -108,11 +116,13 @@ std::vector<AxisResize> from_scales(const Call& c, const Shape& axes) {
 
 Outputs resize(Call& c) {
   Value x = c[0];
-  const Shape axes = normalize_axes(c.integers("axes").value_or(plain_order(x.shape.size())), x.rank());
+  const Shape axes =
+      normalize_axes(c.integers("axes").value_or(plain_order(x.shape.size())), x.rank());
   const std::string mode = c.string("mode", "nearest");
   require(mode == "nearest" || ((mode == "linear" || mode == "cubic") && !x.is_integer()),
           "it has mode ", in_quotes(mode), " on ", element_type_name(x.type));
-  require(c.string("coordinate_transformation_mode", "") != "tf_crop_and_resize", "it crops (tf_crop_and_resize)");
+  require(c.string("coordinate_transformation_mode", "") != "tf_crop_and_resize",
+          "it crops (tf_crop_and_resize)");
   for (const AxisResize& r : c.has(3) ? from_sizes(c, axes) : from_scales(c, axes)) {
     if (r.outputs == r.inputs && r.scale == 1) continue;
     Shape shape = x.shape;

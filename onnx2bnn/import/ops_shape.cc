@@ -13,7 +13,8 @@ Outputs constant(Call& c) {
     c.build.allow_folding(decoded.constant->size());
     return decoded;
   }
-  if (c.attribute("value_int") != nullptr) return c.build.reshape(make_indices({c.integer("value_int", 0)}), {});
+  if (c.attribute("value_int") != nullptr)
+    return c.build.reshape(make_indices({c.integer("value_int", 0)}), {});
   if (c.attribute("value_float") != nullptr) return make_scalar(c.real("value_float", 0));
   if (const auto values = c.integers("value_ints")) return make_indices(*values);
   const OnnxAttribute* list = c.attribute("value_floats");
@@ -28,7 +29,9 @@ Outputs constant_of_shape(Call& c) {
 }
 
 Outputs range(Call& c) {
-  const auto argument = [&](std::size_t i) { return c.build.reshape(c.constant(i), {}).constant->front(); };
+  const auto argument = [&](std::size_t i) {
+    return c.build.reshape(c.constant(i), {}).constant->front();
+  };
   const double start = argument(0);
   const double step = argument(2);
   require(step != 0, "its step is 0");
@@ -40,7 +43,9 @@ Outputs range(Call& c) {
 
 Outputs shape_of(Call& c) {
   const std::int64_t rank = c[0].rank();
-  const auto bound = [&](std::int64_t at) { return std::clamp<std::int64_t>(at < 0 ? at + rank : at, 0, rank); };
+  const auto bound = [&](std::int64_t at) {
+    return std::clamp<std::int64_t>(at < 0 ? at + rank : at, 0, rank);
+  };
   const std::int64_t start = bound(c.integer("start", 0));
   const std::int64_t end = std::max(start, bound(c.integer("end", rank)));
   return make_indices({c[0].shape.begin() + start, c[0].shape.begin() + end});
@@ -55,7 +60,8 @@ Outputs reshape(Call& c) {
   if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
     *open = 1;
     must(check_limits(shape));
-    *open = static_cast<std::int64_t>(element_count(x.shape) / std::max<std::size_t>(element_count(shape), 1));
+    *open = static_cast<std::int64_t>(element_count(x.shape) /
+                                      std::max<std::size_t>(element_count(shape), 1));
   }
   return c.build.reshape(x, shape);
 }
@@ -64,7 +70,8 @@ Outputs flatten(Call& c) {
   const Value& x = c[0];
   const std::int64_t axis = c.integer("axis", 1) == x.rank() ? x.rank() : c.axis(1);
   const auto columns = element_count({x.shape.begin() + axis, x.shape.end()});
-  return c.build.reshape(x, {static_cast<std::int64_t>(outer_count(x.shape, axis)), static_cast<std::int64_t>(columns)});
+  return c.build.reshape(x, {static_cast<std::int64_t>(outer_count(x.shape, axis)),
+                             static_cast<std::int64_t>(columns)});
 }
 
 Outputs squeeze(Call& c) {

@@ -36,7 +36,8 @@ struct Value {
 Shape plain_order(std::size_t rank);
 Shape inverse_order(const Shape& order);
 
-Value make_constant(Shape shape, std::vector<double> values, ElementType type = ElementType::kFloat32);
+Value make_constant(Shape shape, std::vector<double> values,
+                    ElementType type = ElementType::kFloat32);
 Value make_scalar(double value);
 Value make_indices(const Shape& values);
 Value with_type(Value value, ElementType type);

@@ -3,21 +3,27 @@
 namespace dabnn::converter {
 
 Value as_image(Call& c, const Value& x) {
-  require(x.rank() == 3 || x.rank() == 4, "it has shape ", x.shape, ", and only 1-D and 2-D windows run");
+  require(x.rank() == 3 || x.rank() == 4, "it has shape ", x.shape,
+          ", and only 1-D and 2-D windows run");
   return x.rank() == 4 ? x : c.build.reshape(x, {x.shape[0], x.shape[1], 1, x.shape[2]});
 }
 
 Value like_input(Call& c, const Value& image) {
-  return c[0].rank() == 4 ? image : c.build.reshape(image, {image.shape[0], image.shape[1], image.shape[3]});
+  return c[0].rank() == 4
+             ? image
+             : c.build.reshape(image, {image.shape[0], image.shape[1], image.shape[3]});
 }
 
-std::array<std::int32_t, 2> spatial_pair(const Call& c, const Shape& values, std::int32_t otherwise) {
+std::array<std::int32_t, 2> spatial_pair(const Call& c, const Shape& values,
+                                         std::int32_t otherwise) {
   if (values.empty()) return {otherwise, otherwise};
-  require(std::ssize(values) == c[0].rank() - 2, "its list ", values, " doesn't fit shape ", c[0].shape);
+  require(std::ssize(values) == c[0].rank() - 2, "its list ", values, " doesn't fit shape ",
+          c[0].shape);
   for (const std::int64_t value : values) {
     require(value >= otherwise && value <= kMaxElements, "its list ", values, " is out of range");
   }
-  return {values.size() == 2 ? static_cast<std::int32_t>(values[0]) : otherwise, static_cast<std::int32_t>(values.back())};
+  return {values.size() == 2 ? static_cast<std::int32_t>(values[0]) : otherwise,
+          static_cast<std::int32_t>(values.back())};
 }
 
 Window read_window(const Call& c, const Shape& sizes) {
@@ -39,11 +45,14 @@ Window read_window(const Call& c, const Shape& sizes) {
 void apply_auto_pad(const Call& c, const Shape& image, Window& window) {
   const std::string mode = c.string("auto_pad", "NOTSET");
   if (mode == "NOTSET" || mode.empty()) return;
-  require(mode == "VALID" || mode == "SAME_UPPER" || mode == "SAME_LOWER", "it has auto_pad ", in_quotes(mode));
+  require(mode == "VALID" || mode == "SAME_UPPER" || mode == "SAME_LOWER", "it has auto_pad ",
+          in_quotes(mode));
   for (const int axis : {2, 3}) {
     Extent& e = axis == 2 ? window.y : window.x;
-    const std::int64_t reach = (divide_up<std::int64_t>(image[axis], e.stride) - 1) * e.stride + e.span();
-    const auto total = static_cast<std::int32_t>(mode == "VALID" ? 0 : std::max<std::int64_t>(reach - image[axis], 0));
+    const std::int64_t reach =
+        (divide_up<std::int64_t>(image[axis], e.stride) - 1) * e.stride + e.span();
+    const auto total = static_cast<std::int32_t>(
+        mode == "VALID" ? 0 : std::max<std::int64_t>(reach - image[axis], 0));
     e.pad_before = mode == "SAME_UPPER" ? total / 2 : total - total / 2;
     e.pad_after = total - e.pad_before;
   }

@@ -15,7 +15,8 @@ Value as_image(Call& c, const Value& x);
 Value like_input(Call& c, const Value& image);
 
 // Returns the values for y and x of an attribute that has one per spatial axis.
-std::array<std::int32_t, 2> spatial_pair(const Call& c, const Shape& values, std::int32_t otherwise);
+std::array<std::int32_t, 2> spatial_pair(const Call& c, const Shape& values,
+                                         std::int32_t otherwise);
 
 // Reads strides, dilations and explicit pads. `sizes` has one entry per spatial axis.
 Window read_window(const Call& c, const Shape& sizes);

@@ -10,7 +10,8 @@
 namespace dabnn::converter {
 namespace {
 
-// Whether the convolution can read the form as it is: steps along the channels, and one kind of border.
+// Whether the convolution can read the form as it is: steps along the channels, and one kind of
+// border.
 bool fits(const StepForm& form, const Conv& conv, const Shape& shape) {
   if (form.axis && *form.axis != shape.size() - 1) return false;
   if (!form.pad) return true;
@@ -22,23 +23,28 @@ bool fits(const StepForm& form, const Conv& conv, const Shape& shape) {
 bool is_evenly_spaced(const StepFunction& step) {
   const double size = std::max(std::abs(step.below), std::abs(step.above));
   return std::isfinite(step.below) && std::isfinite(step.above) &&
-         (!step.has_three_levels() || same_level(step.between, (double{step.below} + step.above) / 2, size));
+         (!step.has_three_levels() ||
+          same_level(step.between, (double{step.below} + step.above) / 2, size));
 }
 
 // Channel c is gains[c] * (s + offset[c]) for a sign s. The gains go into the weights.
 Binarizer make_binarizer(const StepForm& form, std::size_t channels, std::vector<double>& gains) {
-  const auto half_range = [](const StepFunction& step) { return std::abs(double{step.above} - step.below) / 2; };
+  const auto half_range = [](const StepFunction& step) {
+    return std::abs(double{step.above} - step.below) / 2;
+  };
   const double largest = half_range(std::ranges::max(form.steps, {}, half_range));
   Binarizer binarizer;
   for (std::size_t c = 0; c < channels; ++c) {
     const StepFunction& step = form.at(c);
     // A channel that never changes takes the others' gain, and a threshold that nothing reaches.
     const bool is_constant = step.below == step.above;
-    const double gain = gains.emplace_back(is_constant ? (largest > 0 ? largest : 1) : half_range(step));
+    const double gain =
+        gains.emplace_back(is_constant ? (largest > 0 ? largest : 1) : half_range(step));
     const double middle = is_constant ? step.below + gain : (double{step.below} + step.above) / 2;
     constexpr float kNever = std::numeric_limits<float>::quiet_NaN();
     binarizer.threshold.push_back(is_constant ? kNever : step.threshold);
-    if (form.has_three_levels()) binarizer.upper_threshold.push_back(is_constant ? kNever : step.upper);
+    if (form.has_three_levels())
+      binarizer.upper_threshold.push_back(is_constant ? kNever : step.upper);
     binarizer.inverted.push_back(step.below > step.above ? 1 : 0);
     binarizer.offset.push_back(same_level(middle, 0, gain) ? 0 : static_cast<float>(middle / gain));
     binarizer.padding.push_back(form.pad ? static_cast<float>(step.border / gain) : 0);
@@ -58,8 +64,10 @@ std::string try_binarize(Node& node, Conv& conv, const Shape& shape, const StepF
   if (found == forms.end()) {
     return find_two_levels(conv) ? kInputNotBinarized : "its weights and its input are not binary";
   }
-  const auto form = fits(found->second, conv, shape) ? found->second : as_own_source(node.inputs[0], found->second);
-  if (!form || !std::ranges::all_of(form->steps, is_evenly_spaced)) return "its input has unevenly spaced levels";
+  const auto form = fits(found->second, conv, shape) ? found->second
+                                                     : as_own_source(node.inputs[0], found->second);
+  if (!form || !std::ranges::all_of(form->steps, is_evenly_spaced))
+    return "its input has unevenly spaced levels";
   if (!fits(*form, conv, shape)) return "its input's levels differ from pixel to pixel";
   std::vector<double> gains;
   Binarizer binarizer = make_binarizer(*form, channel_count(shape), gains);
@@ -73,13 +81,39 @@ std::string try_binarize(Node& node, Conv& conv, const Shape& shape, const StepF
   return "";
 }
 
+// Returns a form with one step for the whole tensor. A stack of constant matrices can have one too.
+std::optional<StepForm> uniform_form(const Graph& graph, TensorId id, const StepForms& forms) {
+  std::optional<StepForm> form;
+  if (const auto found = forms.find(id); found != forms.end()) {
+    form =
+        found->second.axis || found->second.pad ? as_own_source(id, found->second) : found->second;
+  } else if (const auto step = graph.tensors[id].is_constant()
+                                   ? step_onto(graph.tensors[id].constant)
+                                   : std::nullopt) {
+    form = StepForm{id, std::nullopt, {*step}};
+  }
+  return form && !form->axis && is_evenly_spaced(form->steps[0]) ? form : std::nullopt;
+}
+
+std::string try_binarize(const Graph& graph, Node& node, MatMul& product, const StepForms& forms) {
+  const auto left = uniform_form(graph, node.inputs[0], forms);
+  const auto right = uniform_form(graph, node.inputs[1], forms);
+  if (!left || !right) return "its operands are not both binarized";
+  std::vector<double> gains;
+  product.bits = {make_binarizer(*left, 1, gains), make_binarizer(*right, 1, gains)};
+  product.bits->scale = static_cast<float>(gains[0] * gains[1]);
+  node.inputs = {left->source, right->source};
+  return "";
+}
+
 }  // namespace
 
 void binarize(Graph& graph) {
   const StepForms forms = find_steps(graph);
   for (Node& node : graph.nodes) {
-    if (auto* conv = node.as<Conv>()) node.note = try_binarize(node, *conv, graph.shape(node.inputs[0]), forms);
-    if (node.as<MatMul>() != nullptr) node.note = "neither of its operands is one constant matrix";
+    if (auto* conv = node.as<Conv>())
+      node.note = try_binarize(node, *conv, graph.shape(node.inputs[0]), forms);
+    if (auto* product = node.as<MatMul>()) node.note = try_binarize(graph, node, *product, forms);
   }
 }
 

@@ -15,7 +15,8 @@ namespace {
 
 class Runner {
  public:
-  explicit Runner(const Graph& graph) : model_(load(graph)), session_(must(Session::create(model_))), outputs_(model_) {}
+  explicit Runner(const Graph& graph)
+      : model_(load(graph)), session_(must(Session::create(model_))), outputs_(model_) {}
 
   const Model& model() const { return model_; }
   const std::vector<std::vector<float>>& run(const std::vector<Input>& inputs) {
@@ -57,8 +58,9 @@ std::vector<Bounds> measure(Graph graph, const std::vector<Node*>& layers, const
   for (std::size_t sample = 0; sample < samples.count(); ++sample) {
     const auto& tensors = runner.run(samples[sample]);
     for (std::size_t i = 0; i < layers.size(); ++i) {
-      require(std::ranges::all_of(tensors[i], [](float x) { return std::isfinite(x); }), "on sample ", sample,
-              ", the input of layer ", in_quotes(layers[i]->name), " holds NaN or infinity");
+      require(std::ranges::all_of(tensors[i], [](float x) { return std::isfinite(x); }),
+              "on sample ", sample, ", the input of layer ", in_quotes(layers[i]->name),
+              " holds NaN or infinity");
       const auto [low, high] = std::ranges::minmax(tensors[i]);
       bounds[i] = {std::min(bounds[i].low, low), std::max(bounds[i].high, high)};
     }
@@ -70,8 +72,10 @@ std::vector<Bounds> measure(Graph graph, const std::vector<Node*>& layers, const
 void quantize_layer(Node& node, std::size_t channels, const Bounds& bounds) {
   auto& conv = std::get<Conv>(node.op);
   Quantizer quantizer{bounds.high / 255 - bounds.low / 255};
-  require(quantizer.is_valid(), "the input of layer ", in_quotes(node.name), " is 0 on every sample, so it has no range to calibrate");
-  quantizer.zero_point = static_cast<std::int32_t>(std::clamp(std::round(-128 - bounds.low / quantizer.scale), -128.0F, 127.0F));
+  require(quantizer.is_valid(), "the input of layer ", in_quotes(node.name),
+          " is 0 on every sample, so it has no range to calibrate");
+  quantizer.zero_point = static_cast<std::int32_t>(
+      std::clamp(std::round(-128 - bounds.low / quantizer.scale), -128.0F, 127.0F));
   const std::size_t count = conv.weights_per_filter(channels);
   std::vector<std::uint8_t> codes;
   std::vector<float> filter(count);
@@ -79,7 +83,8 @@ void quantize_layer(Node& node, std::size_t channels, const Bounds& bounds) {
     float largest = std::numeric_limits<float>::min();
     for (std::size_t i = 0; i < count; ++i) {
       filter[i] = conv.offset_weight(o, o * count + i);
-      require(std::isfinite(filter[i]), "layer ", in_quotes(node.name), " has a weight that is NaN or infinite");
+      require(std::isfinite(filter[i]), "layer ", in_quotes(node.name),
+              " has a weight that is NaN or infinite");
       largest = std::max(largest, std::abs(filter[i]));
     }
     for (const float w : filter) codes.push_back(std::lround(w / largest * 127));
@@ -106,10 +111,13 @@ void compare(Runner& exact, Runner& quantized, const Samples& samples, Agreement
         norm += std::pow(double{a[i][j]}, 2);
       }
     }
-    if (std::ranges::max_element(a[0]) - a[0].begin() == std::ranges::max_element(b[0]) - b[0].begin()) ++same;
+    if (std::ranges::max_element(a[0]) - a[0].begin() ==
+        std::ranges::max_element(b[0]) - b[0].begin())
+      ++same;
   }
   agreement.relative_error = error == 0 ? 0 : std::sqrt(error / norm);
-  if (is_list_of_scores(exact.model().outputs()[0])) agreement.same_top1 = same / static_cast<double>(samples.count());
+  if (is_list_of_scores(exact.model().outputs()[0]))
+    agreement.same_top1 = same / static_cast<double>(samples.count());
 }
 
 }  // namespace

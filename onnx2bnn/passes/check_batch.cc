@@ -13,10 +13,13 @@ constexpr std::size_t kNoSamples = 0;
 constexpr std::size_t kMixed = SIZE_MAX;
 
 // Returns where input `index`'s `axis` goes, or nothing if the node works along it.
-std::optional<std::size_t> follow_axis(const Graph& graph, const Node& node, std::size_t index, std::size_t axis) {
+std::optional<std::size_t> follow_axis(const Graph& graph, const Node& node, std::size_t index,
+                                       std::size_t axis) {
   const Shape& in = graph.shape(node.inputs[index]);
   const std::size_t rank = graph.shape(node.output).size();
-  const auto unless = [axis](bool works_along) { return works_along ? std::nullopt : std::optional(axis); };
+  const auto unless = [axis](bool works_along) {
+    return works_along ? std::nullopt : std::optional(axis);
+  };
   return std::visit(
       [&]<class T>(const T& op) -> std::optional<std::size_t> {
         if constexpr (std::is_same_v<T, Conv>) {
@@ -70,15 +73,15 @@ void check_batch(const Graph& graph, const std::vector<bool>& is_batched) {
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       if (strides[node.inputs[i]] == kNoSamples) continue;
       const std::size_t stride = follow(graph, node, i, strides[node.inputs[i]]);
-      require(stride != kMixed && (result == kNoSamples || result == stride), "node ", in_quotes(node.name),
-              " mixes the samples of a dynamic batch", kAdvice);
+      require(stride != kMixed && (result == kNoSamples || result == stride), "node ",
+              in_quotes(node.name), " mixes the samples of a dynamic batch", kAdvice);
       result = stride;
     }
   }
   for (const Port& port : graph.outputs) {
     const std::size_t stride = strides[port.tensor];
-    require(stride == kNoSamples || stride == outermost(port.tensor), "output ", in_quotes(port.name),
-            " doesn't have the dynamic batch as its first axis", kAdvice);
+    require(stride == kNoSamples || stride == outermost(port.tensor), "output ",
+            in_quotes(port.name), " doesn't have the dynamic batch as its first axis", kAdvice);
   }
 }
 

@@ -15,7 +15,9 @@ struct Flattening {
 };
 
 std::optional<Flattening> find_flattening(const Graph& graph, const Links& links, TensorId flat) {
-  const auto before = [&](TensorId id) { return links.producer(id) == Links::kNone ? nullptr : &graph.nodes[links.producer(id)]; };
+  const auto before = [&](TensorId id) {
+    return links.producer(id) == Links::kNone ? nullptr : &graph.nodes[links.producer(id)];
+  };
   const Node* reshape = before(flat);
   if (reshape == nullptr || reshape->as<Reshape>() == nullptr) return std::nullopt;
   TensorId image = reshape->inputs[0];
@@ -27,11 +29,13 @@ std::optional<Flattening> find_flattening(const Graph& graph, const Links& links
   const std::size_t count = channel_count(graph.shape(flat));
   // With few channels, the taps would be mostly padding.
   constexpr std::int64_t kLeastChannels = 8;
-  if (shape.size() != 4 || inner_count(shape, 0) != count || shape[3] < kLeastChannels) return std::nullopt;
+  if (shape.size() != 4 || inner_count(shape, 0) != count || shape[3] < kLeastChannels)
+    return std::nullopt;
   Flattening result{image, channel_count(shape)};
   const std::size_t pixels = count / result.channels;
   for (std::size_t i = 0; i < count; ++i) {
-    result.features.push_back(channels_first ? i % result.channels * pixels + i / result.channels : i);
+    result.features.push_back(channels_first ? i % result.channels * pixels + i / result.channels
+                                             : i);
   }
   return result;
 }
@@ -57,8 +61,10 @@ void reorder_weights(const Flattening& flattening, Conv& conv) {
   for (std::size_t to = 0; to < count * conv.outputs; ++to) {
     const std::size_t from = to - to % count + flattening.features[to % count];
     if (conv.weight_type == WeightType::kFloat) conv.float_weights[to] = before.float_weights[from];
-    if (conv.weight_type == WeightType::kInt8) conv.packed_weights[to] = before.packed_weights[from];
-    if (conv.weight_type == WeightType::kBit && before.weight(from) > 0) conv.packed_weights[to / 8] |= 1 << to % 8;
+    if (conv.weight_type == WeightType::kInt8)
+      conv.packed_weights[to] = before.packed_weights[from];
+    if (conv.weight_type == WeightType::kBit && before.weight(from) > 0)
+      conv.packed_weights[to / 8] |= 1 << to % 8;
   }
 }
 
@@ -74,7 +80,9 @@ void fold_flatten(Graph& graph) {
     const auto flattening = find_flattening(graph, links, node.inputs[0]);
     if (!flattening) continue;
     if (auto b = conv->binarizer) {
-      const auto gather = [&](auto&... lists) { return (gather_channels(*flattening, lists) && ...); };
+      const auto gather = [&](auto&... lists) {
+        return (gather_channels(*flattening, lists) && ...);
+      };
       if (!gather(b->threshold, b->upper_threshold, b->inverted, b->offset, b->padding)) continue;
       conv->binarizer = std::move(b);
     }

@@ -10,9 +10,12 @@ namespace {
 bool binarize_border(float value, Conv& conv, Binarizer& binarizer) {
   std::vector<float> border;
   for (std::size_t c = 0; c < binarizer.threshold.size(); ++c) {
-    const auto& upper = binarizer.upper_threshold.empty() ? binarizer.threshold : binarizer.upper_threshold;
-    const int level = static_cast<int>(value >= binarizer.threshold[c]) + static_cast<int>(value >= upper[c]) - 1;
-    border.push_back(static_cast<float>(binarizer.inverted[c] != 0 ? -level : level) + binarizer.offset[c]);
+    const auto& upper =
+        binarizer.upper_threshold.empty() ? binarizer.threshold : binarizer.upper_threshold;
+    const int level =
+        static_cast<int>(value >= binarizer.threshold[c]) + static_cast<int>(value >= upper[c]) - 1;
+    border.push_back(static_cast<float>(binarizer.inverted[c] != 0 ? -level : level) +
+                     binarizer.offset[c]);
   }
   if (conv.window.has_padding() && border != binarizer.padding) return false;
   binarizer.padding = std::move(border);
@@ -29,7 +32,8 @@ void move_pads_past_transposes(Graph& graph) {
     const Node& before = graph.nodes[links.producer(node.inputs[0])];
     const auto* pad = before.as<Pad>();
     if (pad == nullptr) continue;
-    const Pad turned{permuted(pad->before, transpose->order), permuted(pad->after, transpose->order), pad->value};
+    const Pad turned{permuted(pad->before, transpose->order),
+                     permuted(pad->after, transpose->order), pad->value};
     const TensorId inner = must(graph.add_node(node.name, node.op, before.inputs));
     graph.nodes[i].op = turned;
     graph.nodes[i].inputs = {inner};
@@ -47,7 +51,8 @@ void fold_pads(Graph& graph) {
       const Node& before = graph.nodes[links.producer(node.inputs[0])];
       const auto* pad = before.as<Pad>();
       if (pad == nullptr || !is_spatial(*pad)) break;
-      if (conv->binarizer ? !binarize_border(pad->value, *conv, *conv->binarizer) : pad->value != 0) break;
+      if (conv->binarizer ? !binarize_border(pad->value, *conv, *conv->binarizer) : pad->value != 0)
+        break;
       add_padding(*pad, conv->window);
       node.inputs[0] = before.inputs[0];
     }

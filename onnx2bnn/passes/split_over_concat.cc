@@ -25,7 +25,8 @@ bool is_splittable(const Graph& graph, const Node& node, TensorId x) {
   if (const auto* unary = node.as<Unary>()) return unary->kind == UnaryKind::kClip;
   const auto* binary = node.as<Binary>();
   return binary != nullptr && node.inputs[0] == x &&
-         (binary->kind == BinaryKind::kAdd || binary->kind == BinaryKind::kMul || binary->kind == BinaryKind::kPRelu) &&
+         (binary->kind == BinaryKind::kAdd || binary->kind == BinaryKind::kMul ||
+          binary->kind == BinaryKind::kPRelu) &&
          per_channel(graph.tensors[node.inputs[1]], channel_count(graph.shape(x)));
 }
 
@@ -37,7 +38,9 @@ void apply_to_parts(Graph& graph, const Node& node, std::vector<TensorId>& parts
   for (TensorId& part : parts) {
     const std::int64_t count = graph.shape(part).back();
     std::vector<TensorId> inputs{part};
-    if (constant) inputs.push_back(graph.add_tensor({{count}, {constant->begin() + first, constant->begin() + first + count}}));
+    if (constant)
+      inputs.push_back(graph.add_tensor(
+          {{count}, {constant->begin() + first, constant->begin() + first + count}}));
     part = must(graph.add_node(node.name, node.op, inputs));
     first += count;
   }
@@ -50,11 +53,15 @@ void split_over_concat(Graph& graph) {
   // Backwards, so that the search never meets a node that `links` doesn't know.
   for (std::size_t i = graph.nodes.size(); i-- > 0;) {
     const auto* concat = graph.nodes[i].as<Concat>();
-    if (concat == nullptr || concat->axis + 1 != std::ssize(graph.shape(graph.nodes[i].output))) continue;
+    if (concat == nullptr || concat->axis + 1 != std::ssize(graph.shape(graph.nodes[i].output)))
+      continue;
     Node joined = graph.nodes[i];
-    if (!std::ranges::all_of(joined.inputs, [&](TensorId part) { return has_epilogue(graph, links, part); })) continue;
+    if (!std::ranges::all_of(joined.inputs,
+                             [&](TensorId part) { return has_epilogue(graph, links, part); }))
+      continue;
     // The concatenation takes the place of each operator in turn. Those before it fall out of use.
-    for (std::size_t next = links.only_reader(joined.output); next != Links::kNone && is_splittable(graph, graph.nodes[next], joined.output);
+    for (std::size_t next = links.only_reader(joined.output);
+         next != Links::kNone && is_splittable(graph, graph.nodes[next], joined.output);
          next = links.only_reader(joined.output)) {
       apply_to_parts(graph, Node(graph.nodes[next]), joined.inputs);
       joined.output = graph.nodes[next].output;

@@ -15,7 +15,8 @@ void tidy(Graph& graph) {
   std::vector<std::size_t> roots;
   for (const Port& port : graph.outputs) add_producer(port.tensor, roots);
   std::vector<Node> kept;
-  for (const std::size_t i : dependency_order(needs, roots, [](std::size_t) {})) kept.push_back(std::move(graph.nodes[i]));
+  for (const std::size_t i : dependency_order(needs, roots, [](std::size_t) {}))
+    kept.push_back(std::move(graph.nodes[i]));
   graph.nodes = std::move(kept);
 }
 

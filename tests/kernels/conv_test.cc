@@ -26,15 +26,21 @@ std::vector<const ConvKernel*> all_kernels(bool binary_only) {
 std::pair<std::size_t, std::size_t> step_bytes(const ConvKernel& kernel) {
   const std::size_t channels = kernel.tile_channels;
   switch (kernel.arithmetic) {
-    case Arithmetic::kFloat: return {4, 4 * channels};
-    case Arithmetic::kDepthwise: return {4 * channels, 4 * channels};
-    case Arithmetic::kInt8: return {kernel.depth, kernel.depth * channels};
-    case Arithmetic::kBinary: return {8 * kernel.copies, 8 * channels};
-    default: return {channels / 8, channels / 8};
+    case Arithmetic::kFloat:
+      return {4, 4 * channels};
+    case Arithmetic::kDepthwise:
+      return {4 * channels, 4 * channels};
+    case Arithmetic::kInt8:
+      return {kernel.depth, kernel.depth * channels};
+    case Arithmetic::kBinary:
+      return {8 * kernel.copies, 8 * channels};
+    default:
+      return {channels / 8, channels / 8};
   }
 }
 
-const std::uint8_t* random_data(const ConvKernel& kernel, std::size_t bytes, std::size_t copies, Random& random, GuardedMemory& memory) {
+const std::uint8_t* random_data(const ConvKernel& kernel, std::size_t bytes, std::size_t copies,
+                                Random& random, GuardedMemory& memory) {
   if (kernel.arithmetic == Arithmetic::kFloat || kernel.arithmetic == Arithmetic::kDepthwise) {
     return reinterpret_cast<const std::uint8_t*>(memory.copy(random.multiples(bytes / 4, 8)));
   }
@@ -50,7 +56,8 @@ const float* make_base(const ConvKernel& kernel, std::vector<float> base, Guarde
 
 kernels::ConvTask random_task(const ConvKernel& kernel, Random& random, GuardedMemory& memory) {
   const auto [input_step, weight_step] = step_bytes(kernel);
-  const bool depthwise = kernel.arithmetic == Arithmetic::kDepthwise || kernel.arithmetic == Arithmetic::kBinaryDepthwise;
+  const bool depthwise = kernel.arithmetic == Arithmetic::kDepthwise ||
+                         kernel.arithmetic == Arithmetic::kBinaryDepthwise;
   std::vector<kernels::Run> runs(random.between(1, 9));
   std::size_t steps = 0;
   std::size_t reach = 0;
@@ -69,7 +76,8 @@ kernels::ConvTask random_task(const ConvKernel& kernel, Random& random, GuardedM
   }
   const std::size_t position_bytes = random.between(1, 3) * input_step;
   const std::vector<float> int_base = random.multiples(kernel.tile_channels, 1000, 1);
-  return {.input = random_data(kernel, positions.back() * position_bytes + reach, kernel.copies, random, memory),
+  return {.input = random_data(kernel, positions.back() * position_bytes + reach, kernel.copies,
+                               random, memory),
           .positions = memory.copy(positions),
           .position_bytes = position_bytes,
           .pixels = pixels,
@@ -77,10 +85,12 @@ kernels::ConvTask random_task(const ConvKernel& kernel, Random& random, GuardedM
           .run_count = runs.size(),
           .weights = random_data(kernel, steps * weight_step, 1, random, memory),
           .int_base = memory.copy(std::vector<std::int32_t>(int_base.begin(), int_base.end())),
-          .base = make_base(kernel, random.multiples(std::size_t{3} * kernel.tile_channels, 50, 1), memory),
+          .base = make_base(kernel, random.multiples(std::size_t{3} * kernel.tile_channels, 50, 1),
+                            memory),
           .base_rows = memory.copy(base_rows),
           // About what cancels the popcounts, so that the sums straddle the thresholds.
-          .terms = memory.copy(std::vector<float>(positions.back() + 1, 64 * static_cast<float>(steps)))};
+          .terms = memory.copy(
+              std::vector<float>(positions.back() + 1, 64 * static_cast<float>(steps)))};
 }
 
 using ConvKernelTest = testing::TestWithParam<const ConvKernel*>;
@@ -106,17 +116,23 @@ TEST_P(BinaryKernel, CountersDoNotOverflow) {
   const ConvKernel& kernel = *GetParam();
   const auto [input_step, weight_step] = step_bytes(kernel);
   const std::uint32_t steps = std::min(kernel.max_steps, 9000U);
-  std::vector<kernels::Run> runs(steps / kernels::kMaxBinaryRunSteps, {0, kernels::kMaxBinaryRunSteps});
+  std::vector<kernels::Run> runs(steps / kernels::kMaxBinaryRunSteps,
+                                 {0, kernels::kMaxBinaryRunSteps});
   runs.resize(runs.size() + steps % kernels::kMaxBinaryRunSteps, {0, 1});
   GuardedMemory memory(true);
   const std::vector<std::uint8_t> ones(steps * std::max(input_step, weight_step), 0xFF);
   const std::vector<std::uint32_t> zeros(kernel.tile_pixels + 1);
   const float term = 0;
   std::vector<float> sums(zeros.size() * kernel.tile_channels);
-  kernel.run({.input = ones.data(), .positions = zeros.data(), .pixels = zeros.size(), .runs = runs.data(),
-              .run_count = runs.size(), .weights = ones.data(),
+  kernel.run({.input = ones.data(),
+              .positions = zeros.data(),
+              .pixels = zeros.size(),
+              .runs = runs.data(),
+              .run_count = runs.size(),
+              .weights = ones.data(),
               .base = make_base(kernel, std::vector<float>(kernel.tile_channels, 1), memory),
-              .base_rows = zeros.data(), .terms = &term},
+              .base_rows = zeros.data(),
+              .terms = &term},
              {.output = sums.data(), .output_stride = kernel.tile_channels});
   EXPECT_EQ(sums, std::vector<float>(sums.size(), 1 - 4 * 32 * static_cast<float>(steps)));
 }
@@ -132,8 +148,13 @@ TEST_P(BinaryKernel, PairsLikeThePortableLoop) {
     const std::size_t size = positions * words * 2 * kernel.copies;
     std::vector<std::uint32_t> paired(size);
     std::vector<std::int32_t> counts(positions);
-    const kernels::PairTask fast{memory.copy(random.bytes((positions - 1) * stride + 8 * words)), stride, positions, words,
-                                 ~std::uint64_t{0} >> 8 * random.between(0, 7), memory.copy(paired), memory.copy(counts)};
+    const kernels::PairTask fast{memory.copy(random.bytes((positions - 1) * stride + 8 * words)),
+                                 stride,
+                                 positions,
+                                 words,
+                                 ~std::uint64_t{0} >> 8 * random.between(0, 7),
+                                 memory.copy(paired),
+                                 memory.copy(counts)};
     kernels::PairTask portable = fast;
     portable.paired = paired.data();
     portable.counts = counts.data();
@@ -152,8 +173,8 @@ TEST_P(BinaryKernel, SumsTermsLikeThePortableLoop) {
     std::vector<float> terms(random.between(1, 100));
     const auto counts = random.bytes(terms.size() + std::ranges::max(offsets));
     kernels::TermTask task{memory.copy(std::vector<std::int32_t>(counts.begin(), counts.end())),
-                           memory.copy(std::vector<std::uint32_t>(offsets.begin(), offsets.end())), offsets.size(),
-                           terms.size(), memory.copy(terms)};
+                           memory.copy(std::vector<std::uint32_t>(offsets.begin(), offsets.end())),
+                           offsets.size(), terms.size(), memory.copy(terms)};
     GetParam()->sum_terms(task);
     const float* fast = std::exchange(task.terms, terms.data());
     kernels::portable_sum_terms(task);
@@ -161,7 +182,9 @@ TEST_P(BinaryKernel, SumsTermsLikeThePortableLoop) {
   }
 }
 
-std::string name_of(const testing::TestParamInfo<const ConvKernel*>& info) { return info.param->name; }
+std::string name_of(const testing::TestParamInfo<const ConvKernel*>& info) {
+  return info.param->name;
+}
 
 INSTANTIATE_TEST_SUITE_P(Registry, ConvKernelTest, testing::ValuesIn(all_kernels(false)), name_of);
 INSTANTIATE_TEST_SUITE_P(Registry, BinaryKernel, testing::ValuesIn(all_kernels(true)), name_of);

@@ -20,20 +20,32 @@ inline void expect_same_floats(const float* got, const float* expected, std::siz
 // An epilogue with random stages, twice: once for each of two kernels to write to.
 class EpilogueCase {
  public:
-  EpilogueCase(Random& random, GuardedMemory& memory, std::size_t pixels, std::size_t channels, std::size_t slack) {
+  EpilogueCase(Random& random, GuardedMemory& memory, std::size_t pixels, std::size_t channels,
+               std::size_t slack) {
     const auto maybe = [&](int most, float unit) {
-      return random.one_in(2) ? memory.copy(random.multiples(channels + slack, most, unit)) : nullptr;
+      return random.one_in(2) ? memory.copy(random.multiples(channels + slack, most, unit))
+                              : nullptr;
     };
-    const auto filled = [&](float value) { return memory.copy(std::vector<float>(channels + slack, value)); };
+    const auto filled = [&](float value) {
+      return memory.copy(std::vector<float>(channels + slack, value));
+    };
     const std::size_t row_bytes = (channels + 7) / 8;
     kernels::Epilogue& e = fast;
     if (!random.one_in(4)) {
-      e = {.weight_offset = maybe(2, 1), .window_sums = memory.copy(random.multiples(pixels, 8)),
-           .scale = maybe(2, 0.5F), .bias = memory.copy(random.multiples(channels + slack, 8)),
-           .low = maybe(40, 1), .high = filled(50), .slope = maybe(2, 0.5F), .post_scale = maybe(2, 1),
-           .post_bias = maybe(8, 1), .post_low = maybe(20, 1), .post_high = filled(30)};
+      e = {.weight_offset = maybe(2, 1),
+           .window_sums = memory.copy(random.multiples(pixels, 8)),
+           .scale = maybe(2, 0.5F),
+           .bias = memory.copy(random.multiples(channels + slack, 8)),
+           .low = maybe(40, 1),
+           .high = filled(50),
+           .slope = maybe(2, 0.5F),
+           .post_scale = maybe(2, 1),
+           .post_bias = maybe(8, 1),
+           .post_low = maybe(20, 1),
+           .post_high = filled(30)};
       e.shortcut_stride = channels + random.between(0, 3);
-      if (random.one_in(2)) e.shortcut = memory.copy(random.multiples((pixels - 1) * e.shortcut_stride + channels, 8));
+      if (random.one_in(2))
+        e.shortcut = memory.copy(random.multiples((pixels - 1) * e.shortcut_stride + channels, 8));
     }
     e.output_stride = channels + random.between(0, 3);
     e.bits_stride = row_bytes + random.between(0, 2);
@@ -52,7 +64,8 @@ class EpilogueCase {
 
   void expect_same_results() const {
     expect_same_floats(fast.output, portable.output, floats_);
-    EXPECT_EQ(std::vector(fast.bits, fast.bits + bytes_), std::vector(portable.bits, portable.bits + bytes_));
+    EXPECT_EQ(std::vector(fast.bits, fast.bits + bytes_),
+              std::vector(portable.bits, portable.bits + bytes_));
   }
 
   kernels::Epilogue fast;

@@ -27,8 +27,10 @@ class GuardedMemory {
     const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
     const std::size_t bytes = values.size() * sizeof(T);
     const std::size_t usable = (bytes / page + 1) * page;
-    auto* start = static_cast<std::uint8_t*>(mmap(nullptr, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    if (start == MAP_FAILED || mprotect(start + page, usable, PROT_READ | PROT_WRITE) != 0) std::abort();
+    auto* start = static_cast<std::uint8_t*>(
+        mmap(nullptr, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    if (start == MAP_FAILED || mprotect(start + page, usable, PROT_READ | PROT_WRITE) != 0)
+      std::abort();
     mappings_.emplace_back(start, usable + 2 * page);
     void* data = start + page + (guard_the_end_ ? usable - bytes : 0);
     if (bytes > 0) std::memcpy(data, values.data(), bytes);

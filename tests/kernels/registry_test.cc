@@ -15,7 +15,8 @@ TEST(Registry, CanBeCappedAtEachSet) {
 
 TEST(Registry, NarrowLayersFillTheirBlocks) {
   for (const std::size_t channels : {16, 32, 48, 64}) {
-    for (const Arithmetic arithmetic : {Arithmetic::kBinary, Arithmetic::kFloat, Arithmetic::kInt8}) {
+    for (const Arithmetic arithmetic :
+         {Arithmetic::kBinary, Arithmetic::kFloat, Arithmetic::kInt8}) {
       EXPECT_EQ(channels % Registry().conv(arithmetic, channels).tile_channels, 0U) << channels;
     }
   }

@@ -13,7 +13,8 @@ using Limits = std::numeric_limits<float>;
 
 std::vector<float> with_oddities(Random& random, std::vector<float> values) {
   for (float& x : values) {
-    if (random.one_in(30)) x = random.pick({Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity(), -0.0F});
+    if (random.one_in(30))
+      x = random.pick({Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity(), -0.0F});
   }
   return values;
 }
@@ -23,7 +24,8 @@ template <class Member, class Check>
 void for_each_case(Member KernelSet::* member, Check check) {
   const kernels::Registry registry;
   for (const KernelSet* set : registry.sets()) {
-    for (int seed = 0; set->*member != nullptr && seed < 150 && !testing::Test::HasFailure(); ++seed) {
+    for (int seed = 0; set->*member != nullptr && seed < 150 && !testing::Test::HasFailure();
+         ++seed) {
       SCOPED_TRACE(testing::Message() << set->name << ", seed " << seed);
       Random random(seed);
       GuardedMemory memory(seed % 2 == 0);
@@ -33,29 +35,33 @@ void for_each_case(Member KernelSet::* member, Check check) {
 }
 
 TEST(Finish, MatchesThePortableKernel) {
-  for_each_case(&KernelSet::finish, [](const KernelSet& set, Random& random, GuardedMemory& memory) {
-    const std::size_t pixels = random.between(1, random.pick({9, 80}));
-    const std::size_t channels = random.between(1, 150);
-    const std::size_t stride = channels + random.between(0, 2);
-    const auto input = with_oddities(random, random.multiples((pixels - 1) * stride + channels, 12));
-    const kernels::FinishTask task{memory.copy(input), stride, pixels, channels};
-    const EpilogueCase epilogue(random, memory, pixels, channels, kernels::kChannelSlack);
-    set.finish(task, epilogue.fast);
-    kPortable.finish(task, epilogue.portable);
-    epilogue.expect_same_results();
-  });
+  for_each_case(
+      &KernelSet::finish, [](const KernelSet& set, Random& random, GuardedMemory& memory) {
+        const std::size_t pixels = random.between(1, random.pick({9, 80}));
+        const std::size_t channels = random.between(1, 150);
+        const std::size_t stride = channels + random.between(0, 2);
+        const auto input =
+            with_oddities(random, random.multiples((pixels - 1) * stride + channels, 12));
+        const kernels::FinishTask task{memory.copy(input), stride, pixels, channels};
+        const EpilogueCase epilogue(random, memory, pixels, channels, kernels::kChannelSlack);
+        set.finish(task, epilogue.fast);
+        kPortable.finish(task, epilogue.portable);
+        epilogue.expect_same_results();
+      });
 }
 
 // "x > 0" is stored as a threshold of the least subnormal, which ARMv7's vectors take for 0.
 TEST(Finish, PacksZerosAndSubnormalsApart) {
   const float tiny = Limits::denorm_min();
-  const std::vector<float> input{-1, -tiny, -0.0F, 0, tiny, 1, Limits::infinity(), Limits::quiet_NaN()};
+  const std::vector<float> input{
+      -1, -tiny, -0.0F, 0, tiny, 1, Limits::infinity(), Limits::quiet_NaN()};
   for_each_case(&KernelSet::finish, [&](const KernelSet& set, Random& random, GuardedMemory&) {
     const bool strict = random.one_in(2);
     const std::vector<float> threshold(8 + kernels::kChannelSlack, strict ? tiny : 0);
     const std::vector<std::uint8_t> inverted(3);
     std::uint8_t bits = 0;
-    set.finish({input.data(), 8, 1, 8}, {.bits = &bits, .threshold = threshold.data(), .inverted = inverted.data()});
+    set.finish({input.data(), 8, 1, 8},
+               {.bits = &bits, .threshold = threshold.data(), .inverted = inverted.data()});
     EXPECT_EQ(bits, strict ? 0b01110000 : 0b01111100);
   });
 }
@@ -67,13 +73,25 @@ TEST(Pool, MatchesThePortableKernel) {
     const std::size_t dilation = random.between(1, 2);
     std::vector<kernels::PoolSpan> spans{{0, 1, 1}, {3, 4, 4}};
     for (int i = random.between(0, 5); i > 0; --i) {
-      spans.push_back({static_cast<std::uint32_t>(random.between(0, 3)), static_cast<std::uint32_t>(random.between(0, 4)), 3});
+      spans.push_back({static_cast<std::uint32_t>(random.between(0, 3)),
+                       static_cast<std::uint32_t>(random.between(0, 4)), 3});
     }
     std::vector<const float*> rows(random.between(0, 4));
-    for (const float*& row : rows) row = memory.copy(with_oddities(random, random.multiples((3 + 3 * dilation) * stride + channels, 20)));
+    for (const float*& row : rows)
+      row = memory.copy(
+          with_oddities(random, random.multiples((3 + 3 * dilation) * stride + channels, 20)));
     std::vector<float> expected((spans.size() - 1) * stride + channels);
-    kernels::PoolTask task{memory.copy(rows), rows.size(), stride, dilation, channels, memory.copy(spans),
-                           spans.size(), random.one_in(2), 3, memory.copy(expected), stride};
+    kernels::PoolTask task{memory.copy(rows),
+                           rows.size(),
+                           stride,
+                           dilation,
+                           channels,
+                           memory.copy(spans),
+                           spans.size(),
+                           random.one_in(2),
+                           3,
+                           memory.copy(expected),
+                           stride};
     set.pool(task);
     const float* fast = std::exchange(task.output, expected.data());
     kPortable.pool(task);
@@ -82,37 +100,46 @@ TEST(Pool, MatchesThePortableKernel) {
 }
 
 TEST(Quantize, MatchesThePortableKernel) {
-  for_each_case(&KernelSet::quantize, [](const KernelSet& set, Random& random, GuardedMemory& memory) {
-    std::vector<std::uint8_t> expected(random.between(1, 100));
-    const auto input = with_oddities(random, random.multiples(expected.size(), 600));
-    kernels::QuantizeTask task{memory.copy(input), input.size(), random.pick({0.5F, 0.3F, 1e-9F}),
-                               random.between(-128, 127), random.pick<std::uint8_t>({0, 0x80}), memory.copy(expected)};
-    set.quantize(task);
-    const std::uint8_t* fast = std::exchange(task.output, expected.data());
-    kPortable.quantize(task);
-    EXPECT_EQ(std::vector(fast, fast + expected.size()), expected);
-  });
+  for_each_case(&KernelSet::quantize,
+                [](const KernelSet& set, Random& random, GuardedMemory& memory) {
+                  std::vector<std::uint8_t> expected(random.between(1, 100));
+                  const auto input = with_oddities(random, random.multiples(expected.size(), 600));
+                  kernels::QuantizeTask task{memory.copy(input),
+                                             input.size(),
+                                             random.pick({0.5F, 0.3F, 1e-9F}),
+                                             random.between(-128, 127),
+                                             random.pick<std::uint8_t>({0, 0x80}),
+                                             memory.copy(expected)};
+                  set.quantize(task);
+                  const std::uint8_t* fast = std::exchange(task.output, expected.data());
+                  kPortable.quantize(task);
+                  EXPECT_EQ(std::vector(fast, fast + expected.size()), expected);
+                });
 }
 
 TEST(Quantize, RoundsHalvesToEvenAndSaturates) {
   const std::vector<float> input{0.5F, 1.5F, -2.5F, 1000, -1000, Limits::quiet_NaN()};
   std::vector<std::int8_t> codes(input.size());
-  kPortable.quantize({input.data(), input.size(), 1, 1, 0, reinterpret_cast<std::uint8_t*>(codes.data())});
+  kPortable.quantize(
+      {input.data(), input.size(), 1, 1, 0, reinterpret_cast<std::uint8_t*>(codes.data())});
   EXPECT_EQ(codes, (std::vector<std::int8_t>{1, 3, -1, 127, -128, -128}));
 }
 
 TEST(Interleave, MatchesThePortableKernel) {
-  for_each_case(&KernelSet::interleave, [](const KernelSet& set, Random& random, GuardedMemory& memory) {
-    const std::size_t channels = random.pick({1, 2, 3, 3, 3, 4});
-    const std::size_t pixels = random.between(1, 100);
-    const std::size_t plane = pixels + random.between(0, 3);
-    std::vector<float> expected(pixels * channels);
-    kernels::InterleaveTask task{memory.copy(random.multiples((channels - 1) * plane + pixels, 100)), plane, channels, pixels, memory.copy(expected)};
-    set.interleave(task);
-    const float* fast = std::exchange(task.output, expected.data());
-    kPortable.interleave(task);
-    expect_same_floats(fast, expected.data(), expected.size());
-  });
+  for_each_case(&KernelSet::interleave,
+                [](const KernelSet& set, Random& random, GuardedMemory& memory) {
+                  const std::size_t channels = random.pick({1, 2, 3, 3, 3, 4});
+                  const std::size_t pixels = random.between(1, 100);
+                  const std::size_t plane = pixels + random.between(0, 3);
+                  std::vector<float> expected(pixels * channels);
+                  kernels::InterleaveTask task{
+                      memory.copy(random.multiples((channels - 1) * plane + pixels, 100)), plane,
+                      channels, pixels, memory.copy(expected)};
+                  set.interleave(task);
+                  const float* fast = std::exchange(task.output, expected.data());
+                  kPortable.interleave(task);
+                  expect_same_floats(fast, expected.data(), expected.size());
+                });
 }
 
 }  // namespace

@@ -19,17 +19,24 @@ void* operator new(std::size_t size) {
   if (void* memory = std::malloc(size + 1)) return memory;
   throw std::bad_alloc();
 }
-void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept { return operator new(size); }
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return operator new(size);
+}
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept {
+  std::free(memory);
+}
 
 namespace dabnn::test {
 namespace {
 
 GraphMaker small_network() {
   GraphMaker g(0);
-  const TensorId pooled = g.add(Pool{PoolKind::kMax, square(2, 2)}, {g.conv(g.input({1, 24, 24, 3}), 64, WeightType::kFloat, square(3))});
-  g.output(g.add(Transpose{{0, 3, 1, 2}}, {g.conv(g.conv(pooled, 64, WeightType::kBit, square(3)), 5, WeightType::kInt8)}));
+  const TensorId pooled =
+      g.add(Pool{PoolKind::kMax, square(2, 2)},
+            {g.conv(g.input({1, 24, 24, 3}), 64, WeightType::kFloat, square(3))});
+  g.output(g.add(Transpose{{0, 3, 1, 2}},
+                 {g.conv(g.conv(pooled, 64, WeightType::kBit, square(3)), 5, WeightType::kInt8)}));
   return g;
 }
 
@@ -53,12 +60,14 @@ TEST(Model, LoadsFromAnOddOffsetOfBytesOrOfAFile) {
 }
 
 TEST(Model, NamesWhyItCannotLoad) {
-  EXPECT_EQ(Model::from_file("absent.dab").status().message(), "cannot open absent.dab: No such file or directory");
+  EXPECT_EQ(Model::from_file("absent.dab").status().message(),
+            "cannot open absent.dab: No such file or directory");
   EXPECT_EQ(Model::from_file("/").status().message(), "/ is not a regular file");
   EXPECT_EQ(Model::from_descriptor(-1, 0, 1).status().code(), StatusCode::kIo);
   EXPECT_EQ(Model::from_bytes(nullptr, 0).status().code(), StatusCode::kInvalidModel);
   const auto bytes = small_network().bytes();
-  EXPECT_EQ(Model::from_bytes(bytes.data(), bytes.size(), {"abacus"}).status().code(), StatusCode::kUnsupported);
+  EXPECT_EQ(Model::from_bytes(bytes.data(), bytes.size(), {"abacus"}).status().code(),
+            StatusCode::kUnsupported);
 }
 
 TEST(Session, RefusesWrongBuffers) {
@@ -68,18 +77,25 @@ TEST(Session, RefusesWrongBuffers) {
   Session session = Session::create(g.load()).value();
   std::vector<float> x(6);
   std::vector<float> y(6);
-  const auto fault = [&](List<Input> inputs, List<Output> outputs) { return session.run(inputs, outputs).message(); };
+  const auto fault = [&](List<Input> inputs, List<Output> outputs) {
+    return session.run(inputs, outputs).message();
+  };
   EXPECT_EQ(fault(Input(x), Output(y)), "");
-  EXPECT_EQ(fault(Input(x.data(), 5), Output(y)), "input \"x0\" has shape [2, 3], which is 6 values, but its buffer has 5");
-  EXPECT_EQ(fault(Input(std::vector<std::uint8_t>(6)), Output(y)), "input \"x0\" is float32, but its buffer is uint8");
-  EXPECT_EQ(fault(Input(x), Output(nullptr, 6, ElementType::kFloat32)), "output \"y0\" has a null buffer");
+  EXPECT_EQ(fault(Input(x.data(), 5), Output(y)),
+            "input \"x0\" has shape [2, 3], which is 6 values, but its buffer has 5");
+  EXPECT_EQ(fault(Input(std::vector<std::uint8_t>(6)), Output(y)),
+            "input \"x0\" is float32, but its buffer is uint8");
+  EXPECT_EQ(fault(Input(x), Output(nullptr, 6, ElementType::kFloat32)),
+            "output \"y0\" has a null buffer");
   EXPECT_EQ(fault(Input(x), Output(x)), "output \"y0\" overlaps another buffer");
-  EXPECT_EQ(fault(Input(x), std::vector<Output>{}), "the model has 1 inputs and 1 outputs, but was given 1 and 0");
+  EXPECT_EQ(fault(Input(x), std::vector<Output>{}),
+            "the model has 1 inputs and 1 outputs, but was given 1 and 0");
 }
 
 TEST(Session, TakesAndGivesTheModelsOwnTypes) {
   GraphMaker g(0);
-  g.output(g.add(Reduce{ReduceKind::kArgMax, 1}, {g.input({2, 3}, ElementType::kUInt8)}), ElementType::kInt64);
+  g.output(g.add(Reduce{ReduceKind::kArgMax, 1}, {g.input({2, 3}, ElementType::kUInt8)}),
+           ElementType::kInt64);
   const std::vector<std::uint8_t> x{1, 200, 3, 4, 5, 255};
   std::vector<std::int64_t> y(2);
   ASSERT_TRUE(Session::create(g.load())->run(Input(x), Output(y)).ok());

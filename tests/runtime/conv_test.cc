@@ -7,18 +7,21 @@ namespace dabnn::test {
 namespace {
 
 Extent random_extent(Random& random, std::int64_t& size) {
-  const Extent extent{random.pick({1, 2, 3, 3, 3, 5}), random.pick({1, 1, 2, 3}), random.pick({1, 1, 1, 2}),
-                      random.pick({0, 0, 1, 1, 3}), random.pick({0, 0, 1, 1, 2})};
+  const Extent extent{random.pick({1, 2, 3, 3, 3, 5}), random.pick({1, 1, 2, 3}),
+                      random.pick({1, 1, 1, 2}), random.pick({0, 0, 1, 1, 3}),
+                      random.pick({0, 0, 1, 1, 2})};
   size = std::max<std::int64_t>(1, extent.span() - extent.pad_before) + random.between(0, 7);
   return extent;
 }
 
 void vary_levels(Random& random, Conv& conv) {
-  if (conv.weight_type != WeightType::kFloat && random.one_in(4)) conv.weight_offset = random.multiples(conv.outputs, 2, 1);
+  if (conv.weight_type != WeightType::kFloat && random.one_in(4))
+    conv.weight_offset = random.multiples(conv.outputs, 2, 1);
   if (!conv.binarizer) return;
   Binarizer& b = *conv.binarizer;
   if (random.one_in(3)) b.offset = random.multiples(b.offset.size(), 2, random.pick({1.0F, 0.25F}));
-  if (random.one_in(4)) b.padding = random.multiples(b.padding.size(), 2, random.pick({1.0F, 0.25F}));
+  if (random.one_in(4))
+    b.padding = random.multiples(b.padding.size(), 2, random.pick({1.0F, 0.25F}));
   if (random.one_in(4)) {
     b.upper_threshold = b.threshold;
     for (float& x : b.upper_threshold) x += 0.1F;
@@ -37,9 +40,11 @@ TEST_P(ConvOfType, MatchesTheDefinitionOnRandomShapes) {
     const Window window{random_extent(random, shape[1]), random_extent(random, shape[2])};
     const bool depthwise = random.one_in(5);
     const int groups = depthwise ? random.pick({3, 16, 21, 64}) : random.pick({1, 1, 1, 2, 3});
-    shape[3] = std::int64_t{groups} * (depthwise ? 1 : random.pick({1, 3, 8, 16, 24, 32, 64, 65, 96}));
+    shape[3] =
+        std::int64_t{groups} * (depthwise ? 1 : random.pick({1, 3, 8, 16, 24, 32, 64, 65, 96}));
     const TensorId x = g.input(shape);
-    Conv conv = g.make_conv(x, groups * (depthwise ? 1 : random.pick({1, 5, 8, 16, 19, 32, 64})), GetParam(), window, groups);
+    Conv conv = g.make_conv(x, groups * (depthwise ? 1 : random.pick({1, 5, 8, 16, 19, 32, 64})),
+                            GetParam(), window, groups);
     vary_levels(random, conv);
     const TensorId y = g.add(conv, {x});
     // Its result is wanted as floats, as bits, or as both.
@@ -51,7 +56,8 @@ TEST_P(ConvOfType, MatchesTheDefinitionOnRandomShapes) {
 }
 
 TEST_P(ConvOfType, RunsDenseLayersOfAnyRank) {
-  for (const Shape& shape : {Shape{70}, Shape{1, 300}, Shape{9, 130}, Shape{2, 3, 40}, Shape{2, 1, 3, 2, 17}}) {
+  for (const Shape& shape :
+       {Shape{70}, Shape{1, 300}, Shape{9, 130}, Shape{2, 3, 40}, Shape{2, 1, 3, 2, 17}}) {
     GraphMaker g(0);
     g.output(g.conv(g.input(shape), 37, GetParam()));
     g.expect_exact();
@@ -66,7 +72,8 @@ TEST_P(ConvOfType, RunsMapsOfSeveralBands) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Weights, ConvOfType, testing::Values(WeightType::kFloat, WeightType::kBit, WeightType::kInt8));
+INSTANTIATE_TEST_SUITE_P(Weights, ConvOfType,
+                         testing::Values(WeightType::kFloat, WeightType::kBit, WeightType::kInt8));
 
 TEST(BinaryConv, SumsMoreBitsThanAnyNarrowCounterHolds) {
   for (const std::int64_t depth : {70001, 300001, 600001}) {
@@ -75,7 +82,11 @@ TEST(BinaryConv, SumsMoreBitsThanAnyNarrowCounterHolds) {
     Conv conv = g.make_conv(x, 2, WeightType::kBit);
     std::ranges::fill(conv.packed_weights, 0xFF);
     std::ranges::fill(g.inputs[0], -5.0F);
-    conv.binarizer = Binarizer{std::vector<float>(depth), {}, std::vector<std::uint8_t>(depth), std::vector<float>(depth), std::vector<float>(depth)};
+    conv.binarizer = Binarizer{std::vector<float>(depth),
+                               {},
+                               std::vector<std::uint8_t>(depth),
+                               std::vector<float>(depth),
+                               std::vector<float>(depth)};
     conv.scale = {1, -1};
     g.output(g.add(conv, {x}));
     g.expect_exact();

@@ -15,15 +15,18 @@ using Bytes = std::vector<std::uint8_t>;
 GraphMaker every_operator() {
   GraphMaker g(0);
   TensorId x = g.input({1, 4, 4, 8});
-  for (const WeightType type : {WeightType::kBit, WeightType::kInt8, WeightType::kFloat}) x = g.conv(x, 4, type, square(3, 1, 1));
+  for (const WeightType type : {WeightType::kBit, WeightType::kInt8, WeightType::kFloat})
+    x = g.conv(x, 4, type, square(3, 1, 1));
   x = g.add(Select{}, {x, x, g.with_channels(BinaryKind::kPow, x)});
   x = g.add(MatMul{}, {x, x});
   x = g.add(Concat{1}, {x, g.add(Gather{1}, {x, g.graph.add_tensor({{2}, {-1, 0}})})});
-  for (const Op& op : std::vector<Op>{
-           Pool{PoolKind::kAverage, square(2, 2, 1), 1, 0}, Unary{UnaryKind::kHardSigmoid, 0.2F, 0.5F},
-           Lookup{{0.1F, 3}, g.random.multiples(Lookup::kEntries, 9)}, Softmax{1, true}, TopK{3, 3, false},
-           Reduce{ReduceKind::kMean, 2}, Reshape{{4, 3}}, Transpose{{1, 0}}, Slice{{2, 0}, {-1, 2}, {3, 2}},
-           Pad{{1, 0}, {0, 2}, 3}, Resample{0, 2, {0, 1, 2, 3}, {1, 2, 3, 4}}}) {
+  for (const Op& op :
+       std::vector<Op>{Pool{PoolKind::kAverage, square(2, 2, 1), 1, 0},
+                       Unary{UnaryKind::kHardSigmoid, 0.2F, 0.5F},
+                       Lookup{{0.1F, 3}, g.random.multiples(Lookup::kEntries, 9)}, Softmax{1, true},
+                       TopK{3, 3, false}, Reduce{ReduceKind::kMean, 2}, Reshape{{4, 3}},
+                       Transpose{{1, 0}}, Slice{{2, 0}, {-1, 2}, {3, 2}}, Pad{{1, 0}, {0, 2}, 3},
+                       Resample{0, 2, {0, 1, 2, 3}, {1, 2, 3, 4}}}) {
     x = g.add(op, {x});
   }
   g.output(x);
@@ -71,7 +74,8 @@ TEST(Format, ChangesUnderARightChecksumAreRefusedOrRun) {
     const auto model = Model::from_bytes(bytes.data(), bytes.size());
     if (model.ok() && model->inputs().size() == 1) g.run(model.value());
     refused += static_cast<int>(!model.ok());
-    said_newer |= model.status().message().find("format version 2, which is newer") != std::string::npos;
+    said_newer |=
+        model.status().message().find("format version 2, which is newer") != std::string::npos;
   }
   EXPECT_GT(refused, 500);
   EXPECT_TRUE(said_newer);
@@ -83,9 +87,12 @@ TEST(Validation, NamesTheFault) {
     damage(graph);
     return write_graph(graph).status().message();
   };
-  EXPECT_EQ(fault([](Graph& g) { g.nodes[0].as<Conv>()->bias.pop_back(); }), "node \"node0\" (Conv): it has 3 biases where it needs 4");
-  EXPECT_EQ(fault([](Graph& g) { std::swap(g.nodes[0], g.nodes[1]); }), "node \"node1\" (Conv): tensor 1 is read before it is computed");
-  EXPECT_EQ(fault([](Graph& g) { g.tensors[0].shape = {1 << 20, 1 << 20}; }), "shape [1048576, 1048576] is over the limit of 268435456 elements");
+  EXPECT_EQ(fault([](Graph& g) { g.nodes[0].as<Conv>()->bias.pop_back(); }),
+            "node \"node0\" (Conv): it has 3 biases where it needs 4");
+  EXPECT_EQ(fault([](Graph& g) { std::swap(g.nodes[0], g.nodes[1]); }),
+            "node \"node1\" (Conv): tensor 1 is read before it is computed");
+  EXPECT_EQ(fault([](Graph& g) { g.tensors[0].shape = {1 << 20, 1 << 20}; }),
+            "shape [1048576, 1048576] is over the limit of 268435456 elements");
   EXPECT_EQ(fault([](Graph& g) { g.outputs.clear(); }), "the model has no outputs");
 }
 

@@ -16,15 +16,18 @@ TEST(Fusion, AResidualBlockIsOneLayer) {
   GraphMaker g(0);
   const TensorId x = g.input({1, 9, 7, 32});
   TensorId y = g.with_channels(kMul, g.add(kRelu, {g.conv(x, 32, kBit, square(3, 1, 1))}));
-  y = g.with_channels(kAdd, g.with_channels(kPRelu, g.with_channels(kAdd, g.add(Binary{kAdd}, {y, x}))));
+  y = g.with_channels(kAdd,
+                      g.with_channels(kPRelu, g.with_channels(kAdd, g.add(Binary{kAdd}, {y, x}))));
   g.output(g.add(Binary{kAdd}, {g.conv(y, 32, kBit), y}));
-  EXPECT_EQ(g.operations(), (Names{"Binarize", "Conv+Clip+Mul+Add+Add+PRelu+Add+Binarize", "Conv+Add"}));
+  EXPECT_EQ(g.operations(),
+            (Names{"Binarize", "Conv+Clip+Mul+Add+Add+PRelu+Add+Binarize", "Conv+Add"}));
   g.expect_exact();
 }
 
 TEST(Fusion, MaxPoolingBetweenBinaryLayersIsBitwise) {
   GraphMaker g(0);
-  const TensorId pooled = g.add(Pool{PoolKind::kMax, square(3, 2, 1)}, {g.conv(g.input({2, 9, 8, 16}), 109, kBit)});
+  const TensorId pooled =
+      g.add(Pool{PoolKind::kMax, square(3, 2, 1)}, {g.conv(g.input({2, 9, 8, 16}), 109, kBit)});
   g.output(g.conv(pooled, 8, kBit));
   const Model model = g.load();
   EXPECT_EQ(model.layers()[2].kernel, "bit_pool");
@@ -33,10 +36,12 @@ TEST(Fusion, MaxPoolingBetweenBinaryLayersIsBitwise) {
 }
 
 TEST(Fusion, ALargeConvolutionIsPooledRowByRow) {
-  for (const Pool& pool : {Pool{PoolKind::kMax, square(3, 2, 1)}, Pool{PoolKind::kAverageWithPadding, square(2, 3)}}) {
+  for (const Pool& pool :
+       {Pool{PoolKind::kMax, square(3, 2, 1)}, Pool{PoolKind::kAverageWithPadding, square(2, 3)}}) {
     for (const WeightType type : {kFloat, kBit, kInt8}) {
       GraphMaker g(0);
-      g.output(g.add(kRelu, {g.add(pool, {g.conv(g.input({2, 45, 46, 2}), 16, type, square(3, 1, 1))})}));
+      g.output(g.add(kRelu,
+                     {g.add(pool, {g.conv(g.input({2, 45, 46, 2}), 16, type, square(3, 1, 1))})}));
       EXPECT_EQ(g.operations().back(), "Conv+" + op_name(pool) + "+Clip");
       g.expect_exact();
     }
@@ -64,7 +69,8 @@ TEST(MemoryPlan, OutputsMayBeInputsConstantsOrEachOther) {
   GraphMaker g(0);
   const TensorId x = g.input({2, 3});
   const TensorId y = g.add(kRelu, {x});
-  for (const TensorId id : {x, y, y, g.add(Reshape{{6}}, {y}), g.graph.add_tensor({{}, {7}})}) g.output(id);
+  for (const TensorId id : {x, y, y, g.add(Reshape{{6}}, {y}), g.graph.add_tensor({{}, {7}})})
+    g.output(id);
   g.expect_exact();
 }
 
@@ -72,7 +78,8 @@ TEST(MemoryPlan, TheArenaDoesNotGrowWithDepth) {
   const auto arena_of = [](int layers) {
     GraphMaker g(0);
     TensorId x = g.input({1, 8, 8, 64});
-    for (int i = 0; i < layers; ++i) x = g.add(Binary{kAdd}, {g.conv(x, 64, kBit, square(3, 1, 1)), x});
+    for (int i = 0; i < layers; ++i)
+      x = g.add(Binary{kAdd}, {g.conv(x, 64, kBit, square(3, 1, 1)), x});
     g.output(x);
     return g.load().arena_bytes();
   };
@@ -80,21 +87,33 @@ TEST(MemoryPlan, TheArenaDoesNotGrowWithDepth) {
 }
 
 TensorId add_random_node(GraphMaker& g, const std::vector<TensorId>& earlier) {
-  const auto any = [&] { return g.random.one_in(2) ? earlier.back() : earlier[g.random.between(0, static_cast<int>(earlier.size()) - 1)]; };
+  const auto any = [&] {
+    return g.random.one_in(2) ? earlier.back()
+                              : earlier[g.random.between(0, static_cast<int>(earlier.size()) - 1)];
+  };
   const TensorId x = any();
   const TensorId other = any();
   const Shape shape = g.graph.shape(x);
   const int channels = g.random.pick({8, 16, 20});
   switch (g.random.between(0, 9)) {
-    case 0: return g.conv(x, channels, kBit, square(3, 1, 1));
-    case 1: return g.conv(x, static_cast<int>(shape.back()), kBit);
-    case 2: return g.conv(g.add(Unary{UnaryKind::kClip, -4, 4}, {x}), channels, kFloat);
-    case 3: return g.add(Pool{PoolKind::kMax, square(3, 1, 1)}, {x});
-    case 4: return shape.back() < 100 ? g.add(Concat{3}, {x, other}) : x;
-    case 5: return g.add(Reshape{shape}, {g.add(Reshape{{shape[1] * shape[2], shape[3]}}, {x})});
-    case 6: return g.add(kRelu, {x});
-    case 7: return g.with_channels(g.random.pick({kAdd, kSub, kMul, kPRelu, kMax, kMin}), x);
-    default: return g.add(Binary{kAdd}, {x, g.graph.shape(other) == shape ? other : x});
+    case 0:
+      return g.conv(x, channels, kBit, square(3, 1, 1));
+    case 1:
+      return g.conv(x, static_cast<int>(shape.back()), kBit);
+    case 2:
+      return g.conv(g.add(Unary{UnaryKind::kClip, -4, 4}, {x}), channels, kFloat);
+    case 3:
+      return g.add(Pool{PoolKind::kMax, square(3, 1, 1)}, {x});
+    case 4:
+      return shape.back() < 100 ? g.add(Concat{3}, {x, other}) : x;
+    case 5:
+      return g.add(Reshape{shape}, {g.add(Reshape{{shape[1] * shape[2], shape[3]}}, {x})});
+    case 6:
+      return g.add(kRelu, {x});
+    case 7:
+      return g.with_channels(g.random.pick({kAdd, kSub, kMul, kPRelu, kMax, kMin}), x);
+    default:
+      return g.add(Binary{kAdd}, {x, g.graph.shape(other) == shape ? other : x});
   }
 }
 

@@ -22,7 +22,10 @@ T checked(Result<T> result) {
 // Calls `visit(output pixel, tap, input pixel)`, with -1 for an input pixel in the padding.
 template <class Visit>
 void for_each_tap(const Window& w, const Shape& shape, Visit visit) {
-  const Shape in = shape.size() == 4 ? shape : Shape{static_cast<std::int64_t>(element_count(shape)) / shape.back(), 1, 1};
+  const Shape in =
+      shape.size() == 4
+          ? shape
+          : Shape{static_cast<std::int64_t>(element_count(shape)) / shape.back(), 1, 1};
   std::size_t pixel = 0;
   for (std::int64_t n = 0; n < in[0]; ++n) {
     for (std::int64_t oy = 0; oy < w.y.outputs(in[1]); ++oy) {
@@ -30,7 +33,8 @@ void for_each_tap(const Window& w, const Shape& shape, Visit visit) {
         for (std::int64_t tap = 0; tap < static_cast<std::int64_t>(w.taps()); ++tap) {
           const std::int64_t y = oy * w.y.stride - w.y.pad_before + tap / w.x.size * w.y.dilation;
           const std::int64_t x = ox * w.x.stride - w.x.pad_before + tap % w.x.size * w.x.dilation;
-          visit(pixel, tap, y >= 0 && y < in[1] && x >= 0 && x < in[2] ? (n * in[1] + y) * in[2] + x : -1);
+          visit(pixel, tap,
+                y >= 0 && y < in[1] && x >= 0 && x < in[2] ? (n * in[1] + y) * in[2] + x : -1);
         }
       }
     }
@@ -41,11 +45,14 @@ float conv_input(const Conv& conv, const float* pixel, std::size_t c) {
   if (const auto& b = conv.binarizer) {
     if (pixel == nullptr) return b->padding[c];
     const float upper = b->upper_threshold.empty() ? b->threshold[c] : b->upper_threshold[c];
-    const float s = static_cast<float>(pixel[c] >= b->threshold[c]) + static_cast<float>(pixel[c] >= upper) - 1;
+    const float s =
+        static_cast<float>(pixel[c] >= b->threshold[c]) + static_cast<float>(pixel[c] >= upper) - 1;
     return (b->inverted[c] != 0 ? -s : s) + b->offset[c];
   }
   if (pixel == nullptr) return 0;
-  return conv.quantizer ? static_cast<float>(quantize(*conv.quantizer, pixel[c]) - conv.quantizer->zero_point) : pixel[c];
+  return conv.quantizer
+             ? static_cast<float>(quantize(*conv.quantizer, pixel[c]) - conv.quantizer->zero_point)
+             : pixel[c];
 }
 
 void convolve(const Conv& conv, const Shape& shape, const float* in, std::vector<float>& out) {
@@ -53,14 +60,17 @@ void convolve(const Conv& conv, const Shape& shape, const float* in, std::vector
   const std::size_t depth = channels / conv.groups;
   std::vector<float> x(channels);
   for_each_tap(conv.window, shape, [&](std::size_t pixel, std::size_t tap, std::int64_t from) {
-    for (std::size_t c = 0; c < channels; ++c) x[c] = conv_input(conv, from < 0 ? nullptr : in + from * channels, c);
+    for (std::size_t c = 0; c < channels; ++c)
+      x[c] = conv_input(conv, from < 0 ? nullptr : in + from * channels, c);
     for (std::size_t o = 0; o < conv.scale.size(); ++o) {
       const float* group = &x[o / (conv.outputs / conv.groups) * depth];
       const std::size_t first = (o * conv.window.taps() + tap) * depth;
-      for (std::size_t c = 0; c < depth; ++c) out[pixel * conv.outputs + o] += group[c] * conv.offset_weight(o, first + c);
+      for (std::size_t c = 0; c < depth; ++c)
+        out[pixel * conv.outputs + o] += group[c] * conv.offset_weight(o, first + c);
     }
   });
-  for (std::size_t i = 0; i < out.size(); ++i) out[i] = out[i] * conv.scale[i % conv.outputs] + conv.bias[i % conv.outputs];
+  for (std::size_t i = 0; i < out.size(); ++i)
+    out[i] = out[i] * conv.scale[i % conv.outputs] + conv.bias[i % conv.outputs];
 }
 
 // Averages count the padding.
@@ -86,7 +96,8 @@ TensorId GraphMaker::input(const Shape& shape, ElementType type) {
 }
 
 TensorId GraphMaker::add(Op op, std::vector<TensorId> operands) {
-  return checked(graph.add_node(text("node", graph.nodes.size()), std::move(op), std::move(operands)));
+  return checked(
+      graph.add_node(text("node", graph.nodes.size()), std::move(op), std::move(operands)));
 }
 
 TensorId GraphMaker::with_channels(BinaryKind kind, TensorId x) {
@@ -94,7 +105,8 @@ TensorId GraphMaker::with_channels(BinaryKind kind, TensorId x) {
   return add(Binary{kind}, {x, graph.add_tensor({{channels}, random.multiples(channels, 2, 1)})});
 }
 
-Conv GraphMaker::make_conv(TensorId x, int outputs, WeightType type, const Window& window, int groups) {
+Conv GraphMaker::make_conv(TensorId x, int outputs, WeightType type, const Window& window,
+                           int groups) {
   Conv conv{window, outputs, groups, type};
   const std::size_t channels = graph.shape(x).back();
   const std::size_t count = conv.weights_per_filter(channels) * outputs;
@@ -107,13 +119,18 @@ Conv GraphMaker::make_conv(TensorId x, int outputs, WeightType type, const Windo
   }
   if (type == WeightType::kBit) {
     conv.packed_weights = random.bytes((count + 7) / 8);
-    conv.binarizer = Binarizer{random.multiples(channels, 3), {}, random.bytes(channels, 1), std::vector<float>(channels),
+    conv.binarizer = Binarizer{random.multiples(channels, 3),
+                               {},
+                               random.bytes(channels, 1),
+                               std::vector<float>(channels),
                                std::vector<float>(channels, random.pick({0.0F, 1.0F, -1.0F}))};
   }
   return conv;
 }
 
-void GraphMaker::output(TensorId x, ElementType type) { graph.outputs.push_back({text("y", graph.outputs.size()), x, type}); }
+void GraphMaker::output(TensorId x, ElementType type) {
+  graph.outputs.push_back({text("y", graph.outputs.size()), x, type});
+}
 
 std::vector<std::uint8_t> GraphMaker::bytes() const { return checked(write_graph(graph)); }
 
@@ -126,7 +143,9 @@ Tensors GraphMaker::run(const Model& model, int threads) const {
   Session session = checked(Session::create(model, {.threads = threads}));
   FloatOutputs outputs(model);
   // The second run starts from a dirty arena.
-  for (int i = 0; i < 2; ++i) EXPECT_TRUE(session.run(std::vector<Input>(inputs.begin(), inputs.end()), outputs.buffers).ok());
+  for (int i = 0; i < 2; ++i)
+    EXPECT_TRUE(
+        session.run(std::vector<Input>(inputs.begin(), inputs.end()), outputs.buffers).ok());
   return outputs.values;
 }
 
@@ -154,7 +173,8 @@ void GraphMaker::expect_exact() const {
   for (const std::string& instruction_set : instruction_sets()) {
     const Model model = load(instruction_set);
     for (const int threads : {1, 3}) {
-      ASSERT_TRUE(run(model, threads) == expected) << instruction_set << " on " << threads << " threads";
+      ASSERT_TRUE(run(model, threads) == expected)
+          << instruction_set << " on " << threads << " threads";
     }
   }
 }

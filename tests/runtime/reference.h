@@ -22,7 +22,8 @@ class GraphMaker {
   // Combines `x` with a random constant for each channel.
   TensorId with_channels(BinaryKind kind, TensorId x);
   // Random weights, scales and biases; and for bit weights, a binarizer.
-  Conv make_conv(TensorId x, int outputs, WeightType type, const Window& window = {}, int groups = 1);
+  Conv make_conv(TensorId x, int outputs, WeightType type, const Window& window = {},
+                 int groups = 1);
   TensorId conv(TensorId x, int outputs, WeightType type, const Window& window = {}) {
     return add(make_conv(x, outputs, type, window), {x});
   }

@@ -12,7 +12,8 @@ TEST(Npy, ReadsWhatItWritesAndRefusesEveryTruncation) {
   const Array array = parse_npy(bytes).value();
   EXPECT_EQ(array.shape, (Shape{2, 2}));
   EXPECT_EQ(array.values, (std::vector<float>{1, 2, 3, -1}));
-  for (std::size_t size = 0; size < bytes.size(); ++size) EXPECT_FALSE(parse_npy(std::span(bytes).first(size)).ok()) << size;
+  for (std::size_t size = 0; size < bytes.size(); ++size)
+    EXPECT_FALSE(parse_npy(std::span(bytes).first(size)).ok()) << size;
 }
 
 TEST(Terminal, ShowsTextAndEscapesCommands) {

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <chrono>
 #include <numeric>
-#include <random>
 
 #include "commands.h"
 #include "describe.h"
@@ -21,26 +20,15 @@ double quantile(std::vector<double> values, double share) {
   return values[std::lround(share * static_cast<double>(values.size() - 1))];
 }
 
-// Normal floats, or zeros and ones for inputs of other types.
-std::vector<std::vector<float>> random_inputs(const Model& model) {
-  std::mt19937 random(0);
-  std::normal_distribution<float> normal;
-  std::vector<std::vector<float>> inputs;
-  for (const TensorInfo& info : model.inputs()) {
-    for (float& x : inputs.emplace_back(info.elements)) {
-      x = info.type == ElementType::kFloat32 ? normal(random) : static_cast<float>(random() % 2);
-    }
-  }
-  return inputs;
-}
-
 // Runs `runs` times; or if that is 0, at least five times and for `budget_ms`.
 template <class Record>
 Status repeat(Session& session, const std::vector<Input>& inputs, FloatOutputs& outputs, int runs,
               double budget_ms, Record record) {
   constexpr int kMostRuns = 10000;
   const auto began = Clock::now();
-  for (int i = 0; runs > 0 ? i < runs : i < 5 || (i < kMostRuns && milliseconds_since(began) < budget_ms); ++i) {
+  for (int i = 0;
+       runs > 0 ? i < runs : i < 5 || (i < kMostRuns && milliseconds_since(began) < budget_ms);
+       ++i) {
     const auto start = Clock::now();
     DABNN_RETURN_IF_ERROR(session.run(inputs, outputs.buffers));
     record(milliseconds_since(start));
@@ -64,8 +52,10 @@ Status measure(const Model& model, const Options& options, Times& times) {
     const auto start = Clock::now();
     DABNN_ASSIGN_OR_RETURN(Session session, Session::create(model, options.session));
     times.session = milliseconds_since(start);
-    DABNN_RETURN_IF_ERROR(repeat(session, inputs, outputs, 1, 0, [&](double ms) { times.first = ms; }));
-    DABNN_RETURN_IF_ERROR(repeat(session, inputs, outputs, options.runs, 500, [&](double ms) { times.warm.push_back(ms); }));
+    DABNN_RETURN_IF_ERROR(
+        repeat(session, inputs, outputs, 1, 0, [&](double ms) { times.first = ms; }));
+    DABNN_RETURN_IF_ERROR(repeat(session, inputs, outputs, options.runs, 500,
+                                 [&](double ms) { times.warm.push_back(ms); }));
   }
   // Layers are timed in runs of their own, so that reading the clock doesn't slow the others.
   SessionOptions profiled = options.session;
@@ -73,7 +63,8 @@ Status measure(const Model& model, const Options& options, Times& times) {
   DABNN_ASSIGN_OR_RETURN(Session session, Session::create(model, profiled));
   std::vector<std::vector<double>> seconds(model.layers().size());
   DABNN_RETURN_IF_ERROR(repeat(session, inputs, outputs, options.runs, 100, [&](double) {
-    for (std::size_t i = 0; i < seconds.size(); ++i) seconds[i].push_back(session.layer_seconds()[i]);
+    for (std::size_t i = 0; i < seconds.size(); ++i)
+      seconds[i].push_back(session.layer_seconds()[i]);
   }));
   for (const auto& layer : seconds) times.layers.push_back(1000 * quantile(layer, 0.5));
   return {};
@@ -89,24 +80,28 @@ void print_json(const Model& model, const Options& options, const Times& times) 
             {"session_ms", times.session},
             {"first_run_ms", times.first}};
   json.update(describe(model));
-  for (std::size_t i = 0; i < times.layers.size(); ++i) json["layers"][i]["median_ms"] = times.layers[i];
+  for (std::size_t i = 0; i < times.layers.size(); ++i)
+    json["layers"][i]["median_ms"] = times.layers[i];
   print(json);
 }
 
 void print_table(const Model& model, const Options& options, const Times& times) {
   const double total = std::accumulate(times.layers.begin(), times.layers.end(), 1e-9);
-  std::vector<std::vector<std::string>> rows{{"layer", "operation", "output", "kernel", "ms", "share"}};
+  std::vector<std::vector<std::string>> rows{
+      {"layer", "operation", "output", "kernel", "ms", "share"}};
   for (std::size_t i = 0; i < times.layers.size(); ++i) {
     const LayerInfo& layer = model.layers()[i];
     rows.push_back({layer.name, layer.operation, to_string(layer.output_shape), layer.kernel,
                     fixed(times.layers[i], 3), fixed(100 * times.layers[i] / total, 1) + "%"});
   }
-  std::cout << format_table(rows, "llllrr") << '\n' << describe_memory(model)
-            << text("loading ", fixed(times.load, 3), " ms, session ", fixed(times.session, 3), " ms, first run ",
-                    fixed(times.first, 3), " ms\n")
-            << text("warm runs: median ", fixed(quantile(times.warm, 0.5), 3), " ms (80% of ", times.warm.size(),
-                    " between ", fixed(quantile(times.warm, 0.1), 3), " and ", fixed(quantile(times.warm, 0.9), 3),
-                    ") on ", options.session.threads, options.session.threads == 1 ? " thread\n" : " threads\n");
+  std::cout << format_table(rows, "llllrr") << '\n'
+            << describe_memory(model)
+            << text("loading ", fixed(times.load, 3), " ms, session ", fixed(times.session, 3),
+                    " ms, first run ", fixed(times.first, 3), " ms\n")
+            << text("warm runs: median ", fixed(quantile(times.warm, 0.5), 3), " ms (80% of ",
+                    times.warm.size(), " between ", fixed(quantile(times.warm, 0.1), 3), " and ",
+                    fixed(quantile(times.warm, 0.9), 3), ") on ", options.session.threads,
+                    options.session.threads == 1 ? " thread\n" : " threads\n");
 }
 
 }  // namespace

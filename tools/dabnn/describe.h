@@ -16,7 +16,8 @@ inline Json describe(const Model& model) {
   const auto ports = [](const std::vector<TensorInfo>& infos) {
     Json list = Json::array();
     for (const TensorInfo& info : infos) {
-      list.push_back({{"name", info.name}, {"type", element_type_name(info.type)}, {"shape", info.shape}});
+      list.push_back(
+          {{"name", info.name}, {"type", element_type_name(info.type)}, {"shape", info.shape}});
     }
     return list;
   };
@@ -39,8 +40,9 @@ inline Json describe(const Model& model) {
 }
 
 inline std::string describe_memory(const Model& model) {
-  return text("file ", human_bytes(model.file_bytes()), ", arena ", human_bytes(model.arena_bytes()),
-              ", scratch ", human_bytes(model.scratch_bytes_per_thread()), " a thread\n");
+  return text("file ", human_bytes(model.file_bytes()), ", arena ",
+              human_bytes(model.arena_bytes()), ", scratch ",
+              human_bytes(model.scratch_bytes_per_thread()), " a thread\n");
 }
 
 // The output is ASCII, and bytes of a name that aren't UTF-8 become U+FFFD.

@@ -17,10 +17,12 @@ Status eval(const Options& options) {
   // A single whole number is the class itself, from an ArgMax or a TopK.
   const bool gives_class = output.elements == 1 && output.type != ElementType::kFloat32;
   if (!gives_class && !is_list_of_scores(output)) {
-    return invalid_argument("output ", in_quotes(output.name), " has shape ", output.shape, ", which is not one score for each class");
+    return invalid_argument("output ", in_quotes(output.name), " has shape ", output.shape,
+                            ", which is not one score for each class");
   }
   if (labels.values.size() != samples.count()) {
-    return invalid_argument(options.labels, " has ", labels.values.size(), " labels for ", samples.count(), " samples");
+    return invalid_argument(options.labels, " has ", labels.values.size(), " labels for ",
+                            samples.count(), " samples");
   }
   DABNN_ASSIGN_OR_RETURN(Session session, Session::create(model, options.session));
   FloatOutputs outputs(model);
@@ -28,8 +30,10 @@ Status eval(const Options& options) {
   std::size_t right = 0;
   for (std::size_t i = 0; i < samples.count(); ++i) {
     const float label = labels.values[i];
-    if (label != std::trunc(label) || label < 0 || (!gives_class && label >= static_cast<float>(scores.size()))) {
-      return invalid_argument("label ", i, " of ", options.labels, " is ", fixed(label, 1), ", which is not one of the model's classes");
+    if (label != std::trunc(label) || label < 0 ||
+        (!gives_class && label >= static_cast<float>(scores.size()))) {
+      return invalid_argument("label ", i, " of ", options.labels, " is ", fixed(label, 1),
+                              ", which is not one of the model's classes");
     }
     DABNN_RETURN_IF_ERROR(session.run(samples[i], outputs.buffers));
     const auto best = static_cast<float>(std::ranges::max_element(scores) - scores.begin());

@@ -16,13 +16,16 @@ Status inspect(const Options& options) {
                        element_type_name(info.type), to_string(info.shape)});
     }
   }
-  std::vector<std::vector<std::string>> rows{{"layer", "operation", "output", "multiply-adds", "kernel", "note"}};
+  std::vector<std::vector<std::string>> rows{
+      {"layer", "operation", "output", "multiply-adds", "kernel", "note"}};
   for (const LayerInfo& layer : model.layers()) {
     rows.push_back({layer.name, layer.operation, to_string(layer.output_shape),
                     layer.multiply_adds > 0 ? text(layer.multiply_adds) : "", layer.kernel,
                     layer.binary ? "binary" : layer.note});
   }
-  std::cout << format_table(ports, "llll") << '\n' << format_table(rows, "lllrll") << '\n' << describe_memory(model);
+  std::cout << format_table(ports, "llll") << '\n'
+            << format_table(rows, "lllrll") << '\n'
+            << describe_memory(model);
   return {};
 }
 

@@ -20,13 +20,17 @@ int main(int argc, char** argv) {
     sub->callback([&chosen, verb] { chosen = verb; });
     sub->footer("Example: dabnn " + name + " net.dab " + example);
     sub->add_option("model", options.model, "The .dab file")->required();
-    sub->add_option("--isa", options.loading.instruction_set, "The best instruction set to use; here one of " + sets);
+    sub->add_option("--isa", options.loading.instruction_set,
+                    "The best instruction set to use; here one of " + sets);
     if (verb != inspect) {
-      sub->add_option("--threads", options.session.threads, "How many threads (default 1)")->check(CLI::Range(1, 256));
+      sub->add_option("--threads", options.session.threads, "How many threads (default 1)")
+          ->check(CLI::Range(1, 256));
     }
     if (verb == run || verb == eval) {
-      sub->add_option("--input", options.inputs, "[NAME=]FILE.npy, once for each input; it may stack samples")
-          ->allow_extra_args(false)->required();
+      sub->add_option("--input", options.inputs,
+                      "[NAME=]FILE.npy, once for each input; it may stack samples")
+          ->allow_extra_args(false)
+          ->required();
     } else {
       sub->add_flag("--json", options.json, "Print JSON");
     }
@@ -34,13 +38,16 @@ int main(int argc, char** argv) {
   };
   add_verb("run", run, "Run a model on .npy files", "--input x.npy --output y.npy")
       ->add_option("--output", options.outputs, "[NAME=]FILE.npy, once for each output")
-      ->allow_extra_args(false)->required();
+      ->allow_extra_args(false)
+      ->required();
   add_verb("bench", bench, "Time loading, the first run, warm runs and each layer", "--threads 2")
       ->add_option("--runs", options.runs, "How many warm runs (default: half a second's worth)")
       ->check(CLI::Range(1, 1000000));
   add_verb("inspect", inspect, "List a model's inputs, outputs, layers and memory", "--json");
-  add_verb("eval", eval, "Measure a classifier's top-1 accuracy", "--input images.npy --labels labels.npy")
-      ->add_option("--labels", options.labels, "An .npy file with each sample's class")->required();
+  add_verb("eval", eval, "Measure a classifier's top-1 accuracy",
+           "--input images.npy --labels labels.npy")
+      ->add_option("--labels", options.labels, "An .npy file with each sample's class")
+      ->required();
 
   if (const auto status = parse_command_line(app, argc, argv)) return *status;
   return report_outcome("dabnn", [&] { return chosen(options); });

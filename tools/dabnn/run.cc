@@ -20,7 +20,9 @@ struct StackedOutput {
   }
 
   std::size_t sample_bytes() const { return info.elements * element_size(info.type); }
-  Output at(std::size_t sample) { return {&bytes[header_bytes + sample * sample_bytes()], info.elements, info.type}; }
+  Output at(std::size_t sample) {
+    return {&bytes[header_bytes + sample * sample_bytes()], info.elements, info.type};
+  }
 
   const TensorInfo& info;
   std::size_t header_bytes;
@@ -29,9 +31,11 @@ struct StackedOutput {
 
 Status check_targets(const std::vector<std::string>& paths, const Options& options) {
   for (std::size_t i = 0; i < paths.size(); ++i) {
-    if (same_file(paths[i], options.model)) return invalid_argument("the output would overwrite the model ", options.model);
+    if (same_file(paths[i], options.model))
+      return invalid_argument("the output would overwrite the model ", options.model);
     for (std::size_t j = 0; j < i; ++j) {
-      if (paths[i] == paths[j] && paths[i] != "/dev/null") return invalid_argument("two outputs would go to ", paths[i]);
+      if (paths[i] == paths[j] && paths[i] != "/dev/null")
+        return invalid_argument("two outputs would go to ", paths[i]);
     }
   }
   return {};
@@ -48,7 +52,8 @@ Status run(const Options& options) {
 
   std::vector<StackedOutput> results;
   for (const TensorInfo& output : model.outputs()) {
-    DABNN_RETURN_IF_ERROR(check_limits({static_cast<std::int64_t>(samples.count()), static_cast<std::int64_t>(output.elements)}));
+    DABNN_RETURN_IF_ERROR(check_limits(
+        {static_cast<std::int64_t>(samples.count()), static_cast<std::int64_t>(output.elements)}));
     results.emplace_back(output, samples.count());
   }
   std::vector<Output> buffers(results.size());

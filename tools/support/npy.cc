@@ -30,7 +30,8 @@ std::optional<Shape> parse_shape(std::string_view value) {
     // Python 2 wrote an L after each number.
     value.remove_prefix(std::min(value.find_first_not_of("(, L"), value.size()));
     if (value.starts_with(')')) return shape;
-    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), shape.emplace_back());
+    const auto [end, error] =
+        std::from_chars(value.data(), value.data() + value.size(), shape.emplace_back());
     if (error != std::errc()) return std::nullopt;
     value.remove_prefix(end - value.data());
   }
@@ -50,7 +51,8 @@ bool decode_as(const std::uint8_t* data, bool swap, bool half, std::vector<float
   return true;
 }
 
-bool decode(std::string_view type, const std::uint8_t* data, bool swap, std::vector<float>& values) {
+bool decode(std::string_view type, const std::uint8_t* data, bool swap,
+            std::vector<float>& values) {
   const auto is = [&]<class T>(std::string_view name, T) {
     return type == name && decode_as<T>(data, swap, type == "f2", values);
   };
@@ -66,19 +68,23 @@ void to_row_major(Array& array) {
   const Shape stored_shape = permuted(array.shape, order);
   const std::vector<float> stored = array.values;
   const float* input = stored.data();
-  evaluate<float>(Transpose{order}, {{&stored_shape, 1}, {&input, 1}, array.shape, array.values.data()});
+  evaluate<float>(Transpose{order},
+                  {{&stored_shape, 1}, {&input, 1}, array.shape, array.values.data()});
 }
 
 }  // namespace
 
 Result<Array> parse_npy(std::span<const std::uint8_t> bytes) {
   const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  if (file.starts_with("PK")) return invalid_argument("this is an .npz archive; save one array with numpy.save");
-  if (!file.starts_with(kMagic) || file.size() < 12) return invalid_argument("this is not a .npy file");
+  if (file.starts_with("PK"))
+    return invalid_argument("this is an .npz archive; save one array with numpy.save");
+  if (!file.starts_with(kMagic) || file.size() < 12)
+    return invalid_argument("this is not a .npy file");
   const std::size_t header_at = bytes[kMagic.size()] == 1 ? 10 : 12;
   std::uint32_t header_size = 0;
   std::memcpy(&header_size, &bytes[8], header_at - 8);
-  if (header_size > file.size() - header_at) return invalid_argument("the file is truncated in its header");
+  if (header_size > file.size() - header_at)
+    return invalid_argument("the file is truncated in its header");
   const std::string_view header = file.substr(header_at, header_size);
 
   const std::optional<Shape> shape = parse_shape(value_of(header, "shape"));
@@ -93,7 +99,8 @@ Result<Array> parse_npy(std::span<const std::uint8_t> bytes) {
   const std::uint64_t needed = std::uint64_t{element_count(*shape)} * (type[1] - '0');
   const auto data = bytes.subspan(header_at + header_size);
   if (data.size() < needed) {
-    return invalid_argument("the file is truncated: shape ", *shape, " needs ", needed, " bytes, and it has ", data.size());
+    return invalid_argument("the file is truncated: shape ", *shape, " needs ", needed,
+                            " bytes, and it has ", data.size());
   }
   Array array{*shape, std::vector<float>(element_count(*shape))};
   decode(type, data.data(), descr[1] == '>', array.values);
@@ -117,7 +124,8 @@ std::string npy_header(ElementType type, const Shape& shape) {
   constexpr std::size_t kPreamble = 10;
   header.resize(round_up<std::size_t>(kPreamble + header.size() + 1, 64) - kPreamble, ' ');
   header.back() = '\n';
-  const std::string version_and_size{1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)};
+  const std::string version_and_size{1, 0, static_cast<char>(header.size()),
+                                     static_cast<char>(header.size() >> 8)};
   return text(kMagic, version_and_size, header);
 }
 

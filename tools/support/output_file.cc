@@ -26,7 +26,8 @@ Status OutputFile::write(std::span<const std::uint8_t> bytes) {
   const bool direct = fs::exists(existing) && !fs::is_regular_file(existing);
   const fs::path resolved = fs::canonical(path_, ignored);
   target_ = resolved.empty() ? path_ : resolved.string();
-  const std::string name = fs::path(target_).replace_filename(text(".dabnn-", std::random_device()(), ".tmp"));
+  const std::string name =
+      fs::path(target_).replace_filename(text(".dabnn-", std::random_device()(), ".tmp"));
   const Descriptor file(direct ? open(path_.c_str(), O_WRONLY | O_CLOEXEC)
                                : open(name.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0666));
   if (file.number() < 0) return io_error("write " + path_);

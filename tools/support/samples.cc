@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 #include "errors.h"
 
@@ -19,7 +20,8 @@ std::string layout_hint(const Shape& given, const Shape& needed) {
   return fits({0, 2, 3, 1}) ? " (channels last)" : "";
 }
 
-Result<std::size_t> count_samples(const std::string& path, const Shape& given, const TensorInfo& input) {
+Result<std::size_t> count_samples(const std::string& path, const Shape& given,
+                                  const TensorInfo& input) {
   if (given == input.shape) return std::size_t{1};
   if (!input.shape.empty() && input.shape[0] == 1) {
     const Shape sample(input.shape.begin() + 1, input.shape.end());
@@ -28,8 +30,8 @@ Result<std::size_t> count_samples(const std::string& path, const Shape& given, c
       return static_cast<std::size_t>(given[0]);
     }
   }
-  return invalid_argument(path, " has shape ", given, ", but input ", in_quotes(input.name), " needs ",
-                          input.shape, layout_hint(given, input.shape));
+  return invalid_argument(path, " has shape ", given, ", but input ", in_quotes(input.name),
+                          " needs ", input.shape, layout_hint(given, input.shape));
 }
 
 // The model would otherwise compute on values that its ONNX file could never be given.
@@ -42,23 +44,28 @@ Status check_values(const std::string& path, const Array& array, const TensorInf
   if (input.type == ElementType::kBool) low = 0, high = 1;
   const auto fits = [&](float x) { return x >= low && x <= high && x == std::trunc(x); };
   if (std::ranges::all_of(array.values, fits)) return {};
-  return invalid_argument("input ", in_quotes(input.name), " is ", element_type_name(input.type), ", so ", path,
-                          " may hold only whole numbers from ", static_cast<int>(low), " to ", static_cast<int>(high));
+  return invalid_argument("input ", in_quotes(input.name), " is ", element_type_name(input.type),
+                          ", so ", path, " may hold only whole numbers from ",
+                          static_cast<int>(low), " to ", static_cast<int>(high));
 }
 
 }  // namespace
 
 Result<std::vector<std::string>> match_files(const std::vector<std::string>& arguments,
-                                             const std::vector<TensorInfo>& ports, const char* role) {
+                                             const std::vector<TensorInfo>& ports,
+                                             const char* role) {
   if (arguments.size() != ports.size()) {
     std::string names;
-    for (const TensorInfo& port : ports) names += text(names.empty() ? "" : ", ", in_quotes(port.name));
-    return invalid_argument("the model needs one file for each ", role, " (", names, "), but was given ", arguments.size());
+    for (const TensorInfo& port : ports)
+      names += text(names.empty() ? "" : ", ", in_quotes(port.name));
+    return invalid_argument("the model needs one file for each ", role, " (", names,
+                            "), but was given ", arguments.size());
   }
   std::vector<std::string> files(ports.size());
   std::vector<std::string> unnamed;
   for (const std::string& argument : arguments) {
-    const auto port = std::ranges::find_if(ports, [&](const TensorInfo& p) { return argument.starts_with(p.name + "="); });
+    const auto port = std::ranges::find_if(
+        ports, [&](const TensorInfo& p) { return argument.starts_with(p.name + "="); });
     if (port == ports.end()) {
       unnamed.push_back(argument);
       continue;
@@ -76,16 +83,19 @@ Result<std::vector<std::string>> match_files(const std::vector<std::string>& arg
   return files;
 }
 
-Result<Samples> Samples::read(const std::vector<std::string>& arguments, const std::vector<TensorInfo>& inputs) {
+Result<Samples> Samples::read(const std::vector<std::string>& arguments,
+                              const std::vector<TensorInfo>& inputs) {
   DABNN_ASSIGN_OR_RETURN(const auto files, match_files(arguments, inputs, "input"));
   Samples samples;
   samples.count_ = 1;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     DABNN_ASSIGN_OR_RETURN(Array array, read_npy(files[i]));
-    DABNN_ASSIGN_OR_RETURN(const std::size_t count, count_samples(files[i], array.shape, inputs[i]));
+    DABNN_ASSIGN_OR_RETURN(const std::size_t count,
+                           count_samples(files[i], array.shape, inputs[i]));
     DABNN_RETURN_IF_ERROR(check_values(files[i], array, inputs[i]));
     if (i > 0 && count != samples.count_) {
-      return invalid_argument(files[i], " stacks ", count, " samples, but ", files[0], " stacks ", samples.count_);
+      return invalid_argument(files[i], " stacks ", count, " samples, but ", files[0], " stacks ",
+                              samples.count_);
     }
     samples.count_ = count;
     samples.arrays_.push_back(std::move(array));
@@ -102,8 +112,21 @@ std::vector<Input> Samples::operator[](std::size_t sample) const {
   return inputs;
 }
 
+std::vector<std::vector<float>> random_inputs(const Model& model) {
+  std::mt19937 random(0);
+  std::normal_distribution<float> normal;
+  std::vector<std::vector<float>> inputs;
+  for (const TensorInfo& info : model.inputs()) {
+    for (float& x : inputs.emplace_back(info.elements)) {
+      x = info.type == ElementType::kFloat32 ? normal(random) : static_cast<float>(random() % 2);
+    }
+  }
+  return inputs;
+}
+
 bool is_list_of_scores(const TensorInfo& output) {
-  return output.elements > 1 && std::ranges::count(output.shape, static_cast<std::int64_t>(output.elements)) == 1;
+  return output.elements > 1 &&
+         std::ranges::count(output.shape, static_cast<std::int64_t>(output.elements)) == 1;
 }
 
 FloatOutputs::FloatOutputs(const Model& model) {

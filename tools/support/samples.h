@@ -11,13 +11,15 @@ namespace dabnn {
 // Puts the files given for a model's inputs or outputs in the model's order. Each is `FILE`, which
 // takes the next free place, or `NAME=FILE`. `role` is "input" or "output".
 Result<std::vector<std::string>> match_files(const std::vector<std::string>& arguments,
-                                             const std::vector<TensorInfo>& ports, const char* role);
+                                             const std::vector<TensorInfo>& ports,
+                                             const char* role);
 
 // Arrays for a model's inputs. Where the model takes a batch of 1, they may stack any number of
 // samples on the first axis, or leave that axis out.
 class Samples {
  public:
-  static Result<Samples> read(const std::vector<std::string>& arguments, const std::vector<TensorInfo>& inputs);
+  static Result<Samples> read(const std::vector<std::string>& arguments,
+                              const std::vector<TensorInfo>& inputs);
 
   std::size_t count() const { return count_; }
   std::vector<Input> operator[](std::size_t sample) const;
@@ -26,6 +28,9 @@ class Samples {
   std::vector<Array> arrays_;
   std::size_t count_ = 0;
 };
+
+// Something to time a model on: normal floats, or zeros and ones for inputs of other types.
+std::vector<std::vector<float>> random_inputs(const Model& model);
 
 // Whether an output has one score for each of several classes, and nothing else.
 bool is_list_of_scores(const TensorInfo& output);

@@ -25,7 +25,8 @@ std::size_t safe_length(std::string_view raw) {
   }
   constexpr std::array<std::uint32_t, 5> kLeast{0, 0, 0xA0, 0x800, 0x10000};
   const bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  const bool invalid = code < kLeast[length] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000);
+  const bool invalid =
+      code < kLeast[length] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000);
   return reorders || invalid ? 0 : length;
 }
 
@@ -59,10 +60,12 @@ std::string human_bytes(std::uint64_t bytes) {
   return size < 1e6 ? fixed(size / 1e3, 1) + " kB" : fixed(size / 1e6, 2) + " MB";
 }
 
-std::string format_table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
+std::string format_table(const std::vector<std::vector<std::string>>& rows,
+                         std::string_view alignment) {
   std::vector<std::size_t> widths(alignment.size());
   for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width(printable(row[i])));
+    for (std::size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], width(printable(row[i])));
   }
   std::string table;
   for (const auto& row : rows) {
@@ -78,14 +81,16 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows, std:
 }
 
 int report_outcome(std::string_view program, const std::function<Status()>& body) {
-  std::signal(SIGXFSZ, SIG_IGN);  // a file-size limit is then an error, and the output is cleaned up
+  std::signal(SIGXFSZ,
+              SIG_IGN);  // a file-size limit is then an error, and the output is cleaned up
   Status status;
   try {
     status = body();
   } catch (const std::bad_alloc&) {
     status = {StatusCode::kResourceExhausted, "out of memory"};
   }
-  if (status.ok() && !std::cout.flush()) status = {StatusCode::kIo, "cannot write to standard output"};
+  if (status.ok() && !std::cout.flush())
+    status = {StatusCode::kIo, "cannot write to standard output"};
   if (status.ok()) return 0;
   // Each line of a message is a fault of its own.
   for (std::string_view rest = status.message(); !rest.empty();) {

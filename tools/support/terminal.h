@@ -19,7 +19,8 @@ std::string fixed(double value, int decimals);
 std::string human_bytes(std::uint64_t bytes);
 
 // Lines the cells up. `alignment` has an 'l' or an 'r' for each column.
-std::string format_table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment);
+std::string format_table(const std::vector<std::vector<std::string>>& rows,
+                         std::string_view alignment);
 
 // Runs a command's body, reports any failure on standard error, and returns the exit status.
 int report_outcome(std::string_view program, const std::function<Status()>& body);

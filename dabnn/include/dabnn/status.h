@@ -56,10 +56,9 @@ class [[nodiscard]] Result {
 
 }  // namespace dabnn
 
-#define DABNN_RETURN_IF_ERROR(expression)                                \
-  do {                                                                   \
-    if (::dabnn::Status dabnn_status = (expression); !dabnn_status.ok()) \
-      return dabnn_status;                                               \
+#define DABNN_RETURN_IF_ERROR(expression)                                                     \
+  do {                                                                                        \
+    if (::dabnn::Status dabnn_status = (expression); !dabnn_status.ok()) return dabnn_status; \
   } while (false)
 
 #define DABNN_ASSIGN_OR_RETURN(target, expression) \

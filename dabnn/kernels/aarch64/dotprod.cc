@@ -19,7 +19,8 @@ struct DotWiden {
   DABNN_INLINE static uint32x4_t add(uint32x4_t totals, uint8x16_t bytes) {
     return vdotq_u32(totals, bytes, vdupq_n_u8(4));
   }
-  DABNN_INLINE static Neon::Floats sum(uint32x4_t totals, Neon::Floats term, const float* /*base*/) {
+  DABNN_INLINE static Neon::Floats sum(uint32x4_t totals, Neon::Floats term,
+                                       const float* /*base*/) {
     return vsubq_f32(Neon::add(term, Neon::splat(kBaseOrigin)), vreinterpretq_f32_u32(totals));
   }
 };

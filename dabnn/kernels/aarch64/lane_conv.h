@@ -1,5 +1,5 @@
-// The inner loop of FMLA and SDOT, which both multiply by one lane: 4 pixels by 16 channels. A pixel's
-// next four steps come in one load, since a broadcasting load would take a vector slot.
+// The inner loop of FMLA and SDOT, which both multiply by one lane: 4 pixels by 16 channels. A
+// pixel's next four steps come in one load, since a broadcasting load would take a vector slot.
 //
 //   v0-v3    four steps of pixels 0 to 3          x9    offset from each pixel
 //   v4-v7    weights of even steps                w10   steps left in this run
@@ -117,7 +117,8 @@ struct LaneConv {
     if constexpr (!kFloats && kRows == 4) DABNN_MULTIPLY_RUNS(DABNN_SDOT, 4);
     if constexpr (!kFloats && kRows == 1) DABNN_MULTIPLY_RUNS(DABNN_SDOT, 1);
     if constexpr (!kFloats) {
-      DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, 4) sums[r][v] = vcvtq_f32_s32(vreinterpretq_s32_f32(sums[r][v]));
+      DABNN_UNROLLED(r, kRows)
+      DABNN_UNROLLED(v, 4) sums[r][v] = vcvtq_f32_s32(vreinterpretq_s32_f32(sums[r][v]));
     }
     finish_tile<Neon>(sums, e, pixel);
   }

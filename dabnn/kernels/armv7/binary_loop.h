@@ -36,7 +36,7 @@
 namespace dabnn::kernels {
 
 DABNN_INLINE void add_run(uint8x16_t (&sums)[4][2], const std::uint8_t* (&x)[4],
-                                 std::uint32_t steps, const std::uint8_t*& weights) {
+                          std::uint32_t steps, const std::uint8_t*& weights) {
   // clang-format off
   asm("1:\n"
       DABNN_LOAD_PIXEL("0")
@@ -54,7 +54,7 @@ DABNN_INLINE void add_run(uint8x16_t (&sums)[4][2], const std::uint8_t* (&x)[4],
 }
 
 DABNN_INLINE void add_run(uint8x16_t (&sums)[1][2], const std::uint8_t* (&x)[1],
-                                 std::uint32_t steps, const std::uint8_t*& weights) {
+                          std::uint32_t steps, const std::uint8_t*& weights) {
   // clang-format off
   asm("1:\n"
       DABNN_LOAD_PIXEL("0")
@@ -69,7 +69,7 @@ DABNN_INLINE void add_run(uint8x16_t (&sums)[1][2], const std::uint8_t* (&x)[1],
 
 template <int kRows>
 DABNN_INLINE void count_runs(uint8x16_t (&sums)[kRows][2], const std::uint8_t* (&rows)[kRows],
-                               const Run*& run, const Run* end, const std::uint8_t*& weights) {
+                             const Run*& run, const Run* end, const std::uint8_t*& weights) {
   DABNN_UNROLLED(r, kRows) sums[r][0] = sums[r][1] = vdupq_n_u8(0);
   std::uint32_t room = kMaxBinaryRunSteps;
   do {

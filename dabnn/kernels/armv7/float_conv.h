@@ -12,7 +12,8 @@ struct NeonFloatConv {
   static constexpr int kChannels = 8;
 
   template <int kLane, int kRows>
-  DABNN_INLINE static void step(Tile<Neon, kRows, 2>& sums, const float32x2_t (&x)[kRows], const float*& weights) {
+  DABNN_INLINE static void step(Tile<Neon, kRows, 2>& sums, const float32x2_t (&x)[kRows],
+                                const float*& weights) {
     DABNN_UNROLLED(v, 2) {
       const float32x4_t w = vld1q_f32(weights + v * Neon::kLanes);
       DABNN_UNROLLED(r, kRows) sums[r][v] = vmlaq_lane_f32(sums[r][v], w, x[r], kLane);

@@ -18,8 +18,9 @@ constexpr int kNeonCopies = 4;
 void neon_pair(const PairTask& task);
 void neon_sum_terms(const TermTask& task);
 
-// `count_runs` sets a tile of bytes to the popcounts of as many runs as bytes can hold. `Widen` then
-// adds those to wider totals, which begin as its `start`, and in the end turns the totals into sums.
+// `count_runs` sets a tile of bytes to the popcounts of as many runs as bytes can hold. `Widen`
+// then adds those to wider totals, which begin as its `start`, and in the end turns the totals into
+// sums.
 template <class Widen>
 struct NeonBinaryConv {
   static constexpr Arithmetic kArithmetic = Arithmetic::kBinary;
@@ -51,7 +52,8 @@ struct NeonBinaryConv {
       }
       if (run == end) break;
       DABNN_UNROLLED(r, kRows) {
-        DABNN_UNROLLED(v, kNeonVectors) Neon::store(parked[r] + v * Neon::kLanes, vreinterpretq_f32_u32(totals[r][v]));
+        DABNN_UNROLLED(v, kNeonVectors)
+        Neon::store(parked[r] + v * Neon::kLanes, vreinterpretq_f32_u32(totals[r][v]));
         before[r] = parked[r];
       }
     }
@@ -59,7 +61,8 @@ struct NeonBinaryConv {
     DABNN_UNROLLED(r, kRows) {
       const auto term = vld1q_dup_f32(task.terms + task.positions[pixel + r]);
       const float* base = task.base + task.base_rows[pixel + r];
-      DABNN_UNROLLED(v, kNeonVectors) sums[r][v] = Widen::sum(totals[r][v], term, base + v * Neon::kLanes);
+      DABNN_UNROLLED(v, kNeonVectors)
+      sums[r][v] = Widen::sum(totals[r][v], term, base + v * Neon::kLanes);
     }
     finish_tile<Neon>(sums, e, pixel);
   }

@@ -22,7 +22,9 @@ struct PairWiden {
   static constexpr float kBaseOrigin = 0;
   static constexpr std::uint32_t kMaxSteps = UINT16_MAX / 16;
 
-  DABNN_INLINE static const float* start(const ConvTask& /*task*/, std::size_t /*pixel*/) { return kZeros.values; }
+  DABNN_INLINE static const float* start(const ConvTask& /*task*/, std::size_t /*pixel*/) {
+    return kZeros.values;
+  }
   DABNN_INLINE static uint32x4_t add(uint32x4_t totals, uint8x16_t bytes) {
     return vreinterpretq_u32_u16(vpadalq_u8(vreinterpretq_u16_u32(totals), bytes));
   }
@@ -145,7 +147,8 @@ void neon_pair(const PairTask& given) {
 
 void neon_sum_terms(const TermTask& task) { sum_terms<Neon>(task); }
 
-constinit const KernelSet kNeon{"neon", kHasNeon, kConv, finish<Neon, kNeonVectors, 2>,
-                                pool<Neon, 2 * kNeonVectors>, quantize, interleave<Neon>};
+constinit const KernelSet kNeon{
+    "neon",   kHasNeon,        kConv, finish<Neon, kNeonVectors, 2>, pool<Neon, 2 * kNeonVectors>,
+    quantize, interleave<Neon>};
 
 }  // namespace dabnn::kernels

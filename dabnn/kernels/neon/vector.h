@@ -17,7 +17,8 @@ struct Neon {
   DABNN_INLINE static Floats splat(float x) { return vdupq_n_f32(x); }
   DABNN_INLINE static Floats add(Floats a, Floats b) { return vaddq_f32(a, b); }
   DABNN_INLINE static Floats multiply(Floats a, Floats b) { return vmulq_f32(a, b); }
-  // FMLA overwrites its addend. Loading that again for each row takes no vector slot, as a copy would.
+  // FMLA overwrites its addend. Loading that again for each row takes no vector slot, as a copy
+  // would.
   DABNN_INLINE static Floats load_addend(const float* from) {
 #if defined(__aarch64__)
     Floats x;
@@ -73,7 +74,8 @@ struct Neon {
   DABNN_INLINE static void at_least(const Floats (&tile)[kRows][kVectors], const float* threshold,
                                     std::uint64_t (&bits)[kRows]) {
     static_assert(kRows <= 4);
-    static constexpr std::uint32_t kPlaces[16]{1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    static constexpr std::uint32_t kPlaces[16]{1,   2,   4,    8,    16,   32,   64,    128,
+                                               256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
     const std::uint32_t* places = kPlaces;
     asm("" : "+r"(places));  // If GCC knows the values, it fetches them again for every row.
     uint32x4_t rows[kRows] = {};

@@ -42,7 +42,8 @@ void pool(const PoolTask& task) {
 
 void quantize(const QuantizeTask& task) {
   for (std::size_t i = 0; i < task.count; ++i) {
-    const float q = std::nearbyint(task.input[i] / task.scale) + static_cast<float>(task.zero_point);
+    const float q =
+        std::nearbyint(task.input[i] / task.scale) + static_cast<float>(task.zero_point);
     task.output[i] = (q >= -128 ? static_cast<int>(std::min(q, 127.0F)) : -128) ^ task.flip;
   }
 }
@@ -118,6 +119,7 @@ void reference::pair(const PairTask& task, std::size_t copies) {
   }
 }
 
-constinit const KernelSet kPortable{"portable", 0, kConv, reference::finish, pool, quantize, interleave};
+constinit const KernelSet kPortable{"portable", 0,        kConv,     reference::finish,
+                                    pool,       quantize, interleave};
 
 }  // namespace dabnn::kernels

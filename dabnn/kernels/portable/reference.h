@@ -110,10 +110,18 @@ DABNN_INLINE void conv(const ConvKernel& kernel, const ConvTask& task, const Epi
     Sums sums{};
     switch (kernel.arithmetic) {
       case Arithmetic::kFloat:
-      case Arithmetic::kDepthwise: float_sums(kernel, task, pixel, sums); break;
-      case Arithmetic::kInt8: int8_sums(kernel, task, pixel, sums); break;
-      case Arithmetic::kBinary: binary_sums(kernel, task, pixel, sums); break;
-      case Arithmetic::kBinaryDepthwise: binary_depthwise_sums(kernel, task, pixel, sums); break;
+      case Arithmetic::kDepthwise:
+        float_sums(kernel, task, pixel, sums);
+        break;
+      case Arithmetic::kInt8:
+        int8_sums(kernel, task, pixel, sums);
+        break;
+      case Arithmetic::kBinary:
+        binary_sums(kernel, task, pixel, sums);
+        break;
+      case Arithmetic::kBinaryDepthwise:
+        binary_depthwise_sums(kernel, task, pixel, sums);
+        break;
     }
     finish({sums.data(), 0, 1, kernel.tile_channels}, epilogue.from(pixel, 0));
   }

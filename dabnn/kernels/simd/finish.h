@@ -23,7 +23,11 @@ struct FinishBlock {
       const Epilogue e = epilogue.from(0, channel);
       if (e.only_packs()) {
         // With the other stages known to be absent, this copy has no branches.
-        tiles_from<FinishBlock, 4>(0, task, {.bits = e.bits, .bits_stride = e.bits_stride, .threshold = e.threshold, .inverted = e.inverted});
+        tiles_from<FinishBlock, 4>(0, task,
+                                   {.bits = e.bits,
+                                    .bits_stride = e.bits_stride,
+                                    .threshold = e.threshold,
+                                    .inverted = e.inverted});
       } else {
         tiles_from<FinishBlock, 4>(0, task, e);
       }

@@ -24,7 +24,8 @@ DABNN_INLINE void combine_tile(Tile<V, kRows, kVectors>& tile, const float* per_
 }
 
 template <class V, int kRows, int kVectors>
-DABNN_INLINE void scale_tile(Tile<V, kRows, kVectors>& tile, const float* scale, const float* bias) {
+DABNN_INLINE void scale_tile(Tile<V, kRows, kVectors>& tile, const float* scale,
+                             const float* bias) {
   DABNN_UNROLLED(v, kVectors) {
     const auto a = V::load(scale + v * V::kLanes);
     typename V::Floats b[kRows];

@@ -26,7 +26,8 @@ struct FloatConv {
         DABNN_UNROLLED(v, kVectors) w[v] = V::load(weights + v * V::kLanes);
         DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, kVectors) {
           const auto* x = reinterpret_cast<const float*>(rows[r] + at);
-          const auto input = kKind == Arithmetic::kFloat ? V::splat(*x) : V::load(x + v * V::kLanes);
+          const auto input =
+              kKind == Arithmetic::kFloat ? V::splat(*x) : V::load(x + v * V::kLanes);
           sums[r][v] = V::multiply_add(input, w[v], sums[r][v]);
         }
         weights += kChannels;

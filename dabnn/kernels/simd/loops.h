@@ -21,7 +21,8 @@ void sum_terms(const TermTask& given) {
       DABNN_UNROLLED(v, kVectors) sums[v] += load_unaligned<Integers>(counts + v * V::kLanes);
     }
     DABNN_UNROLLED(v, kVectors) {
-      V::store(task.terms + first + v * V::kLanes, __builtin_convertvector(sums[v] + sums[v], typename V::Floats));
+      V::store(task.terms + first + v * V::kLanes,
+               __builtin_convertvector(sums[v] + sums[v], typename V::Floats));
     }
   }
 }

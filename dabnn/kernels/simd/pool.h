@@ -61,7 +61,9 @@ struct PoolBlock {
       float* out = task.output + p * task.output_stride + channel;
       DABNN_UNROLLED(v, kVectors) {
         const auto all = combine(pooled[v], kept[v]);
-        V::store(out + v * V::kLanes, kAverage ? V::multiply(all, V::splat(1 / (task.row_divisor * span.divisor))) : all);
+        V::store(
+            out + v * V::kLanes,
+            kAverage ? V::multiply(all, V::splat(1 / (task.row_divisor * span.divisor))) : all);
       }
     }
   }
@@ -79,17 +81,20 @@ DABNN_INLINE void pool_channels(PoolTask task) {
   for (std::size_t row = 0; row < kRows; ++row) rows[row] = task.rows[row];
   if (kRows != 0) task.rows = rows;
   const std::size_t wide = PoolBlock<V, kVectors, kAverage, kRows>::run(task, 0);
-  PoolBlock<OneLane, 1, kAverage, kRows>::run(task, PoolBlock<V, 1, kAverage, kRows>::run(task, wide));
+  PoolBlock<OneLane, 1, kAverage, kRows>::run(task,
+                                              PoolBlock<V, 1, kAverage, kRows>::run(task, wide));
 }
 
 template <class V, int kVectors>
 void pool(const PoolTask& task) {
   if (task.average) {
-    task.row_count == 2 ? pool_channels<V, kVectors, true, 2>(task) : pool_channels<V, kVectors, true, 0>(task);
+    task.row_count == 2 ? pool_channels<V, kVectors, true, 2>(task)
+                        : pool_channels<V, kVectors, true, 0>(task);
   } else if (task.row_count == 3) {
     pool_channels<V, kVectors, false, 3>(task);
   } else {
-    task.row_count == 2 ? pool_channels<V, kVectors, false, 2>(task) : pool_channels<V, kVectors, false, 0>(task);
+    task.row_count == 2 ? pool_channels<V, kVectors, false, 2>(task)
+                        : pool_channels<V, kVectors, false, 0>(task);
   }
 }
 

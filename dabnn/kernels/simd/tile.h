@@ -9,7 +9,8 @@
 
 // A tile stays in registers only if every loop over it is unrolled.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `index` is declared here.
-#define DABNN_UNROLLED(index, count) _Pragma("GCC unroll 16") for (int index = 0; index < (count); ++index)
+#define DABNN_UNROLLED(index, count) \
+  _Pragma("GCC unroll 16") for (int index = 0; index < (count); ++index)
 
 namespace dabnn::kernels {
 

@@ -120,6 +120,7 @@ constexpr std::array kConv{
 
 }  // namespace
 
-constinit const KernelSet kAvx2{"avx2", kHasAvx2, kConv, finish<Avx2, 2, 1>, pool<Avx2, 4>, quantize, interleave<Avx2>};
+constinit const KernelSet kAvx2{"avx2",        kHasAvx2, kConv,           finish<Avx2, 2, 1>,
+                                pool<Avx2, 4>, quantize, interleave<Avx2>};
 
 }  // namespace dabnn::kernels

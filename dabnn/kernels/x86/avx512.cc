@@ -20,6 +20,8 @@ constexpr std::array kConv{
 
 }  // namespace
 
-constinit const KernelSet kAvx512{"avx512", kHasAvx512, kConv, finish<Avx512, 4, 1>, pool<Avx512, 4>, nullptr, interleave<Avx512>};
+constinit const KernelSet kAvx512{
+    "avx512", kHasAvx512,        kConv, finish<Avx512, 4, 1>, pool<Avx512, 4>,
+    nullptr,  interleave<Avx512>};
 
 }  // namespace dabnn::kernels

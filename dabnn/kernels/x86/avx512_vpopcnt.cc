@@ -54,7 +54,8 @@ struct BinaryConv {
       } while ((at += 8) != end);
     } while (++run != task.runs + task.run_count);
     Tile<Avx512, kRows, kVectors> sums;
-    DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, kVectors) sums[r][v] = _mm512_cvtepi32_ps(counts[r][v]);
+    DABNN_UNROLLED(r, kRows)
+    DABNN_UNROLLED(v, kVectors) sums[r][v] = _mm512_cvtepi32_ps(counts[r][v]);
     finish_binary_tile<Avx512>(sums, task, e, pixel);
   }
 };

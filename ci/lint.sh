@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Checks format, lint and types. clang-tidy reads the builds that ci/test.sh makes.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source ci/packages.sh
+install_packages clang-format-19 clang-tidy-19 shellcheck git
+install_python_packages
+
+sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+# Usage: tidy PRESET [FLAG...], with the files on standard input.
+tidy() {
+  xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 --quiet -p "build/$1" \
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics "${@:2}"
+}
+
+sources '*.h' '*.cc' '*.c' | xargs -0 clang-format-19 --dry-run --Werror
+build/venv/bin/ruff format --check --quiet
+build/venv/bin/ruff check --quiet
+build/venv/bin/mypy
+sources '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+
+elsewhere=(':!dabnn/kernels/aarch64' ':!dabnn/kernels/neon')
+[[ $(uname -m) == x86_64 ]] || elsewhere+=(':!dabnn/kernels/x86')
+sources '*.cc' "${elsewhere[@]}" | tidy release
+sources 'dabnn/kernels/aarch64/*.cc' 'dabnn/kernels/neon/*.cc' | tidy aarch64
+sources 'dabnn/kernels/neon/*.cc' | tidy armv7 --extra-arg=-march=armv7-a
+echo "lint: clean"

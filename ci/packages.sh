@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Sourced by the scripts that set a Debian 12 machine up.
+
+# What building the two programs takes.
+# shellcheck disable=SC2034
+build_packages=(g++ cmake ninja-build flatbuffers-compiler libflatbuffers-dev libonnx-dev
+  libprotobuf-dev libgoogle-glog-dev libcli11-dev nlohmann-json3-dev)
+
+# Installs those of the given packages that are missing.
+install_packages() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian. Install the equivalents of these packages yourself: $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID == 0)); then
+    echo "Installing: ${missing[*]}"
+  else
+    echo "Installing with sudo, which may ask for your password: ${missing[*]}"
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Makes build/venv, with the Python packages of the tests, linters and benchmarks.
+install_python_packages() {
+  cmp -s ci/requirements.txt build/venv/requirements.txt && return
+  install_packages python3 python3-venv
+  python3 -m venv build/venv
+  build/venv/bin/pip install --quiet --disable-pip-version-check -r ci/requirements.txt
+  cp ci/requirements.txt build/venv/
+}
