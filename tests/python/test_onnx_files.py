@@ -43,7 +43,8 @@ def test_other_float_widths(product, name, dtype, raw):
 def test_several_inputs_and_outputs_stack_alike(product):
     model = parse(
         """(uint8[N, 6] a, float[N, 4] b) => (y, best) {
-        f = Cast<to = 1>(a) m = MatMul(f, w) y = Add(m, b) best = ArgMax<axis = 1, keepdims = 0>(y) }""",
+        f = Cast<to = 1>(a) m = MatMul(f, w) y = Add(m, b)
+        best = ArgMax<axis = 1, keepdims = 0>(y) }""",
         w=W,
     )
     a, b = np.arange(30, dtype=np.uint8).reshape(5, 6), normal(5, 4)
@@ -135,8 +136,9 @@ def test_external_data_comes_only_from_the_models_folder(product, location):
 
 def test_a_refusal_lists_every_node_and_keeps_the_old_file(product):
     product.dab.write_text("old")
-    model = parse("""(float[1, 1, 2, 2, 2] x) => (y) { a = Mystery(x) b = Relu(a) c = Enigma(b) unused = Riddle(x)
-        d = MaxPool<kernel_shape = [1, 1, 1]>(x) y = Add(c, d) }""")
+    model = parse("""(float[1, 1, 2, 2, 2] x) => (y) { a = Mystery(x) b = Relu(a)
+        c = Enigma(b) unused = Riddle(x) d = MaxPool<kernel_shape = [1, 1, 1]>(x)
+        y = Add(c, d) }""")
     with pytest.raises(RefusedError) as refusal:
         product.convert(model)
     lines = str(refusal.value).splitlines()
