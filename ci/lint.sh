@@ -24,4 +24,6 @@ elsewhere=(':!dabnn/kernels/aarch64' ':!dabnn/kernels/neon')
 sources '*.cc' "${elsewhere[@]}" | tidy release
 sources 'dabnn/kernels/aarch64/*.cc' 'dabnn/kernels/neon/*.cc' | tidy aarch64
 sources 'dabnn/kernels/neon/*.cc' | tidy armv7 --extra-arg=-march=armv7-a
+clang-tidy-19 --quiet dabnn/dsp/skel/*.c tests/dsp/guest.c -- --target=hexagon-unknown-none-elf \
+  -mv66 -mhvx -mhvx-length=128b -ffreestanding -fno-caret-diagnostics
 echo "lint: clean"

@@ -7,7 +7,7 @@ source ci/packages.sh
 cross_compilers=(g++-arm-linux-gnueabihf)
 [[ $(uname -m) == aarch64 ]] || cross_compilers+=(g++-aarch64-linux-gnu)
 install_packages "${build_packages[@]}" "${cross_compilers[@]}" qemu-user googletest \
-  libbenchmark-dev libonnx-testdata
+  libbenchmark-dev libonnx-testdata clang-19 lld-19
 install_python_packages
 
 for preset in release aarch64 armv7; do
@@ -15,6 +15,11 @@ for preset in release aarch64 armv7; do
   cmake --build --preset "$preset" --parallel "$(nproc)" -- --quiet
   ctest --preset "$preset" --parallel "$(nproc)"
 done
+
+# The DSP's tests above ran the release build's skel, which must be the one that ships.
+cmake --preset hexagon --log-level=WARNING >/dev/null
+cmake --build --preset hexagon -- --quiet
+cmp build/{hexagon,release}/bin/libdabnn_v66_skel.so
 
 build/venv/bin/pytest -q
 for target in aarch64 armv7; do

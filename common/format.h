@@ -18,6 +18,9 @@ constexpr std::uint64_t kMaxFileBytes = (std::uint64_t{1} << 31) - 2;
 // Validates the graph first. The same graph always gives the same bytes.
 Result<std::vector<std::uint8_t>> write_graph(const Graph& graph);
 
+// The last bytes of a file that has at least that many.
+std::uint32_t stored_checksum(std::span<const std::uint8_t> bytes);
+
 // Checks the checksum, the structure and the meaning. `bytes` is aligned to 8.
 Result<Graph> read_graph(std::span<const std::uint8_t> bytes);
 

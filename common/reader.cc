@@ -161,6 +161,12 @@ class Reader {
 
 }  // namespace
 
+std::uint32_t stored_checksum(std::span<const std::uint8_t> bytes) {
+  std::uint32_t checksum = 0;
+  std::memcpy(&checksum, bytes.last(kChecksumBytes).data(), kChecksumBytes);
+  return checksum;
+}
+
 Result<Graph> read_graph(std::span<const std::uint8_t> bytes) {
   constexpr std::size_t kHeaderBytes = 8;
   if (bytes.size() < kHeaderBytes + kChecksumBytes) {
@@ -171,9 +177,7 @@ Result<Graph> read_graph(std::span<const std::uint8_t> bytes) {
     return invalid_model("this is not a dabnn model; onnx2bnn makes one from an ONNX file");
   }
   const auto body = bytes.first(bytes.size() - kChecksumBytes);
-  std::uint32_t checksum = 0;
-  std::memcpy(&checksum, bytes.last(kChecksumBytes).data(), kChecksumBytes);
-  if (checksum != crc32(body)) {
+  if (stored_checksum(bytes) != crc32(body)) {
     return invalid_model("the file is truncated or damaged: its checksum is wrong");
   }
   flatbuffers::Verifier verifier(body.data(), body.size());

@@ -27,3 +27,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|x86_64)$" AND NOT CMAKE_CXX_FLAGS M
              COMMAND ${DABNN_QEMU} -cpu ${oldest_${CMAKE_SYSTEM_PROCESSOR}} $<TARGET_FILE:runtime_tests>)
   endif()
 endif()
+
+if(TARGET dabnn_skels)
+  add_subdirectory(dsp)
+endif()

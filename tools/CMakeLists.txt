@@ -4,7 +4,8 @@ target_include_directories(dabnn_support PUBLIC support)
 target_link_libraries(dabnn_support PUBLIC dabnn dabnn_common)
 
 if(DABNN_BUILD_TOOLS)
-  add_executable(dabnn_command dabnn/bench.cc dabnn/eval.cc dabnn/inspect.cc dabnn/main.cc dabnn/run.cc)
+  add_executable(dabnn_command
+    dabnn/bench.cc dabnn/doctor.cc dabnn/eval.cc dabnn/inspect.cc dabnn/main.cc dabnn/run.cc)
   set_target_properties(dabnn_command PROPERTIES OUTPUT_NAME dabnn)
   target_link_libraries(dabnn_command PRIVATE dabnn_support dabnn_cli11 dabnn_json)
   # No time is spent in these, and optimizing their libraries' headers would double the build.

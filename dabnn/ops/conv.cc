@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "convolver.h"
+#include "dense_cut.h"
 #include "errors.h"
 #include "pooler.h"
 #include "steps.h"
@@ -36,6 +37,7 @@ class ConvStep : public Step {
 
  protected:
   const Convolver& convolver() const { return convolver_; }
+  const std::vector<View>& views() const { return inputs_; }
 
   // The planes of a three-level input differ only if it holds a zero. Mostly it doesn't.
   Convolver::Input find_input(const Context& context) const {
@@ -77,6 +79,18 @@ class ConvStep : public Step {
 
   Convolver convolver_;
   std::vector<View> inputs_;
+};
+
+class DenseStep final : public ConvStep {
+ public:
+  DenseStep(Convolver whole, std::vector<View> inputs, const Conv& conv,
+            const kernels::Registry& registry)
+      : ConvStep(std::move(whole), std::move(inputs)), cut_(conv, convolver(), views(), registry) {}
+
+  const DenseWork* dense_work() const override { return &cut_; }
+
+ private:
+  DenseCut cut_;
 };
 
 // Keeps the last few rows of the convolution in a ring, and pools them from there.
@@ -147,6 +161,9 @@ Result<StepPointer> make_conv(const Conv& conv, const Shape& shape, const std::v
   if (convolver.scratch_bytes() > kMaxElements * sizeof(float)) {
     return Status(StatusCode::kResourceExhausted,
                   text("rows of shape ", shape, " are too long to convolve"));
+  }
+  if (!fused && (shape.size() != 4 || layout.out_pixels() == 1)) {
+    return StepPointer(std::make_unique<DenseStep>(std::move(convolver), inputs, conv, registry));
   }
   if (!fused) return StepPointer(std::make_unique<ConvStep>(std::move(convolver), inputs));
   const Shape pooled{shape[0], conv.window.y.outputs(shape[1]), conv.window.x.outputs(shape[2]),

@@ -22,6 +22,7 @@ class Convolver {
             const kernels::Registry& registry);
 
   const ConvLayout& layout() const { return layout_; }
+  const Filters& filters() const { return filters_; }
   const Tail& tail() const { return tail_; }
   std::size_t blocks() const { return layout_.groups * layout_.blocks_per_group(); }
   std::size_t weight_bytes() const { return filters_.bytes(); }

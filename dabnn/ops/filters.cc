@@ -77,6 +77,12 @@ Filters::Filters(const Conv& conv, const ConvLayout& layout, std::uint8_t flip)
   }
 }
 
+std::uint8_t* Filters::first_step(const ConvLayout& layout, std::size_t lane) const {
+  const std::size_t lane_bytes = binary_ ? 4 : layout.step_bytes;
+  return weights_.data() + lane / tile_channels_ * block_bytes_ +
+         lane % tile_channels_ * lane_bytes;
+}
+
 void Filters::add_depthwise(const Conv& conv, const ConvLayout& layout, std::size_t channel) {
   std::uint8_t* block = weights_.data() + channel / tile_channels_ * block_bytes_;
   std::vector<std::uint8_t> signs(layout.window.taps());
@@ -99,9 +105,7 @@ void Filters::add(const Conv& conv, const ConvLayout& layout, std::size_t group,
                   const std::vector<std::uint8_t>& taps) {
   const std::size_t lane = group * blocks_per_group_ * tile_channels_ + index;
   const std::size_t segment_bytes = layout.segment_taps * layout.pixel_bytes;
-  const std::size_t lane_bytes = binary_ ? 4 : layout.step_bytes;
-  std::uint8_t* out =
-      weights_.data() + lane / tile_channels_ * block_bytes_ + lane % tile_channels_ * lane_bytes;
+  std::uint8_t* out = first_step(layout, lane);
   std::vector<std::uint8_t> segment(layout.segment_steps * layout.step_bytes);
   double unlike_pairs = 0;
   for (std::size_t first = 0; first < taps.size(); first += segment_bytes) {
@@ -130,6 +134,24 @@ void Filters::add(const Conv& conv, const ConvLayout& layout, std::size_t group,
     std::int64_t sum = 0;
     for (const std::uint8_t byte : taps) sum += static_cast<std::int8_t>(byte);
     int_base_[lane] = static_cast<std::int32_t>(-input_zero_ * sum);
+  }
+}
+
+void Filters::read_back(const ConvLayout& layout, std::size_t index, std::uint8_t* taps) const {
+  const std::size_t segment_bytes = layout.segment_taps * layout.pixel_bytes;
+  const std::uint8_t* step = first_step(layout, index);
+  for (std::size_t segment = 0; segment < layout.segments(); ++segment, taps += segment_bytes) {
+    for (std::size_t at = 0; at < segment_bytes; at += layout.step_bytes) {
+      std::uint64_t word = 0;
+      if (binary_) {
+        const auto w1 = load_unaligned<std::uint32_t>(step);
+        word = std::uint64_t{w1} << 32 |
+               ~(w1 ^ load_unaligned<std::uint32_t>(step + 4 * tile_channels_));
+      }
+      std::memcpy(taps + at, binary_ ? static_cast<const void*>(&word) : step,
+                  std::min(layout.step_bytes, segment_bytes - at));
+      step += tile_channels_ * layout.step_bytes;
+    }
   }
 }
 

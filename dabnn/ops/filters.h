@@ -21,11 +21,16 @@ class Filters {
   void select(std::size_t group, std::size_t block, std::size_t first_pixel,
               kernels::ConvTask& task) const;
 
+  // Undoes the recoding of one binary or int8 filter of the first group: tap after tap, as the
+  // input.
+  void read_back(const ConvLayout& layout, std::size_t index, std::uint8_t* taps) const;
+
   // Null if there is no block of window sums.
   const float* offsets() const { return offsets_.empty() ? nullptr : offsets_.data(); }
   std::size_t bytes() const { return blocks_ * block_bytes_; }
 
  private:
+  std::uint8_t* first_step(const ConvLayout& layout, std::size_t lane) const;
   void add_depthwise(const Conv& conv, const ConvLayout& layout, std::size_t channel);
   void add(const Conv& conv, const ConvLayout& layout, std::size_t group, std::size_t index,
            const std::vector<std::uint8_t>& taps);

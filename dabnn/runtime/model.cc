@@ -26,9 +26,11 @@ Result<std::shared_ptr<const Program>> load(Bytes bytes, const ModelOptions& opt
   DABNN_ASSIGN_OR_RETURN(const kernels::Registry registry, choose_kernels(options));
   DABNN_ASSIGN_OR_RETURN(const Graph graph, read_graph(bytes));
   const std::size_t file_bytes = bytes.size();
+  const std::uint32_t checksum = stored_checksum(bytes);
   bytes = Bytes();  // so that the weights are held twice at most
   DABNN_ASSIGN_OR_RETURN(Program program, compile(graph, registry));
   program.file_bytes = file_bytes;
+  program.identity = text(version(), "-", checksum, "-", registry.sets().back()->name);
   return std::make_shared<const Program>(std::move(program));
 }
 
@@ -46,6 +48,16 @@ std::vector<std::string> instruction_sets() {
   const kernels::Registry registry;
   std::vector<std::string> names;
   for (const kernels::KernelSet* set : registry.sets()) names.emplace_back(set->name);
+  return names;
+}
+
+std::vector<std::string> preferred_kernels() {
+  using enum kernels::Arithmetic;
+  const kernels::Registry registry;
+  std::vector<std::string> names;
+  for (const auto arithmetic : {kBinary, kBinaryDepthwise, kInt8, kFloat, kDepthwise}) {
+    names.emplace_back(registry.conv(arithmetic, 64, 1, true).name);
+  }
   return names;
 }
 

@@ -15,6 +15,7 @@ struct Program {
   std::vector<LayerInfo> layers;
   std::vector<StepPointer> steps;  // one for each layer
   std::vector<float> constants;
+  std::string identity;  // of the file, this library and the kernels
   std::size_t file_bytes = 0;
   std::size_t arena_bytes = 0;
   std::size_t scratch_bytes = 0;

@@ -4,7 +4,9 @@
 
 #include "errors.h"
 #include "guarded.h"
+#include "hexagon.h"
 #include "memory_plan.h"
+#include "placement.h"
 #include "port_buffer.h"
 #include "program.h"
 #include "thread_pool.h"
@@ -34,11 +36,28 @@ struct Session::State {
         program(std::move(shared)),
         arena(program->arena_bytes),
         slots(kFirstPortSlot + program->inputs.size() + program->outputs.size()),
-        seconds(options.profile ? program->steps.size() : 0) {
+        seconds(options.profile ? program->steps.size() : 0),
+        offloader(program->steps, std::make_unique<dsp::Hexagon>(options.dsp.skel_folder),
+                  options.log) {
     slots[kArenaSlot] = arena.data();
     slots[kConstantSlot] = as_slot(program->constants.data());
     for (const TensorInfo& info : program->inputs) in.emplace_back("input", info);
     for (const TensorInfo& info : program->outputs) out.emplace_back("output", info);
+  }
+
+  Status place_dense_layers(const DspOptions& options) {
+    // A layer that is timed may read or write the caller's buffers, and there are none yet.
+    std::vector<float> stand_in;
+    const auto trial_context = [&] {
+      for (const auto* ports : {&program->inputs, &program->outputs}) {
+        for (const TensorInfo& info : *ports)
+          stand_in.resize(std::max(stand_in.size(), info.elements));
+      }
+      std::fill(slots.begin() + kFirstPortSlot, slots.end(), as_slot(stand_in.data()));
+      return Context(slots.data(), pool);
+    };
+    return dsp::place_layers(offloader, options, text(program->identity, "-", pool.threads()),
+                             trial_context);
   }
 
   Status check(List<Input> inputs, List<Output> outputs) const {
@@ -63,9 +82,10 @@ struct Session::State {
   void run_steps() {
     using Clock = std::chrono::steady_clock;
     const Context context(slots.data(), pool);
+    offloader.recover();
     for (std::size_t i = 0; i < program->steps.size(); ++i) {
       const auto start = seconds.empty() ? Clock::time_point() : Clock::now();
-      program->steps[i]->run(context);
+      if (!offloader.run(i, context)) program->steps[i]->run(context);
       if (!seconds.empty())
         seconds[i] = std::chrono::duration<double>(Clock::now() - start).count();
     }
@@ -78,6 +98,7 @@ struct Session::State {
   std::vector<PortBuffer> in;
   std::vector<PortBuffer> out;
   std::vector<double> seconds;
+  dsp::Offloader offloader;
 };
 
 Session::Session(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -92,7 +113,9 @@ Result<Session> Session::create(const Model& model, const SessionOptions& option
       return invalid_argument("a session takes 1 to ", kMaxThreads, " threads, not ",
                               options.threads);
     }
-    return Session(std::make_unique<State>(model.program_, options));
+    auto state = std::make_unique<State>(model.program_, options);
+    DABNN_RETURN_IF_ERROR(state->place_dense_layers(options.dsp));
+    return Session(std::move(state));
   });
 }
 
@@ -105,11 +128,16 @@ Result<Session> Session::create(const Model& model, const SessionOptions& option
     s.slots[slot++] = as_slot(s.in[i].load(inputs[i]));
   for (std::size_t i = 0; i < outputs.size(); ++i)
     s.slots[slot++] = as_slot(s.out[i].target(outputs[i]));
-  s.run_steps();
+  DABNN_RETURN_IF_ERROR(guarded([&s] {
+    s.run_steps();
+    return Status();
+  }));
   for (std::size_t i = 0; i < outputs.size(); ++i) s.out[i].store(outputs[i]);
   return {};
 }
 
 const std::vector<double>& Session::layer_seconds() const { return state_->seconds; }
+
+const DspReport& Session::dsp_report() const { return state_->offloader.report(); }
 
 }  // namespace dabnn

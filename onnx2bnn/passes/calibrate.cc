@@ -16,7 +16,9 @@ namespace {
 class Runner {
  public:
   explicit Runner(const Graph& graph)
-      : model_(load(graph)), session_(must(Session::create(model_))), outputs_(model_) {}
+      : model_(load(graph)),
+        session_(must(Session::create(model_, {.dsp = {DspMode::kOff}}))),
+        outputs_(model_) {}
 
   const Model& model() const { return model_; }
   const std::vector<std::vector<float>>& run(const std::vector<Input>& inputs) {

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from models import normal, parse
+from models import normal, parse, signs
 from product import RefusedError, assert_close, call
 
 X = np.abs(normal(2, 3, 4, 5) * 20).round()
@@ -108,6 +108,31 @@ def test_bench_reports_each_phase_and_layer(ready):
     assert {"load_ms", "first_run_ms", "arena_bytes"} <= report.keys()
     assert {"kernel", "median_ms"} <= report["layers"][0].keys()
     assert "warm runs: median" in ready.dabnn("bench", ready.dab, "--runs", 1)
+
+
+def test_without_a_dsp_only_forcing_it_fails(product):
+    model = parse("(float[1, 4096] x) => (y) { b = Sign(x) y = MatMul(b, w) }", w=signs(4096, 2048))
+    product.check(model, normal(1, 4096))
+    assert "is on the CPU: there is no DSP here" in product.dabnn("bench", product.dab, "--runs", 1)
+    assert "Every layer will run on the CPU" in product.dabnn("doctor")
+    with pytest.raises(RefusedError, match="forced, but there is no DSP"):
+        product.run(normal(1, 4096), flags=["--dsp", "force"])
+
+
+def test_the_command_reaches_the_emulated_dsp(product, monkeypatch):
+    programs = product.converter[0].parent
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(programs.parent / "tests/dsp"))
+    model = parse("(float[1, 99] x) => (y) { b = Sign(x) y = MatMul(b, w) }", w=signs(99, 7))
+    product.convert(model)
+    flags = ["--dsp", "force", "--skel-folder", programs]
+    assert_close(product.run(normal(1, 99), flags=flags)[0], signs(1, 99) @ signs(99, 7))
+    report = json.loads(product.dabnn("bench", product.dab, "--json", "--runs", 1, *flags))
+    assert report["layers"][-1]["place"] == "dsp"
+    assert report["dsp"].keys() == {"startup_ms", "call_ms"}
+    assert "is on the DSP: it was forced" in product.dabnn(
+        "bench", product.dab, "--runs", 1, *flags
+    )
+    assert "can run on the DSP" in product.dabnn("doctor", *flags[2:])
 
 
 def test_names_stay_text(product):

@@ -42,6 +42,7 @@ struct Times {
   double first = 0;
   std::vector<double> warm;
   std::vector<double> layers;
+  DspReport dsp;
 };
 
 Status measure(const Model& model, const Options& options, Times& times) {
@@ -56,10 +57,12 @@ Status measure(const Model& model, const Options& options, Times& times) {
         repeat(session, inputs, outputs, 1, 0, [&](double ms) { times.first = ms; }));
     DABNN_RETURN_IF_ERROR(repeat(session, inputs, outputs, options.runs, 500,
                                  [&](double ms) { times.warm.push_back(ms); }));
+    times.dsp = session.dsp_report();
   }
   // Layers are timed in runs of their own, so that reading the clock doesn't slow the others.
   SessionOptions profiled = options.session;
   profiled.profile = true;
+  profiled.dsp.decisions = times.dsp.decisions;
   DABNN_ASSIGN_OR_RETURN(Session session, Session::create(model, profiled));
   std::vector<std::vector<double>> seconds(model.layers().size());
   DABNN_RETURN_IF_ERROR(repeat(session, inputs, outputs, options.runs, 100, [&](double) {
@@ -82,7 +85,35 @@ void print_json(const Model& model, const Options& options, const Times& times) 
   json.update(describe(model));
   for (std::size_t i = 0; i < times.layers.size(); ++i)
     json["layers"][i]["median_ms"] = times.layers[i];
+  json["dsp"] = {{"startup_ms", 1000 * times.dsp.startup_seconds},
+                 {"call_ms", 1000 * times.dsp.call_seconds}};
+  for (const DensePlacement& dense : times.dsp.dense_layers) {
+    json["layers"][dense.layer].update({{"place", dense.on_dsp ? "dsp" : "cpu"},
+                                        {"reason", dense.reason},
+                                        {"trial_cpu_ms", 1000 * dense.cpu_seconds},
+                                        {"trial_dsp_ms", 1000 * dense.dsp_seconds}});
+  }
   print(json);
+}
+
+std::string describe_places(const Model& model, const Times& times) {
+  const DspReport& dsp = times.dsp;
+  const auto ms = [](double seconds) { return fixed(1000 * seconds, 3) + " ms"; };
+  std::string lines;
+  if (dsp.startup_seconds > 0)
+    lines = text("DSP: start-up ", ms(dsp.startup_seconds), ", an empty call ",
+                 ms(dsp.call_seconds), "\n");
+  for (const DensePlacement& dense : dsp.dense_layers) {
+    lines += printable(text(model.layers()[dense.layer].name, " is on the ",
+                            dense.on_dsp ? "DSP: " : "CPU: ", dense.reason));
+    if (dense.cpu_seconds > 0)
+      lines += text(" (CPU ", ms(dense.cpu_seconds), ", DSP ", ms(dense.dsp_seconds), ")");
+    if (dense.on_dsp)
+      lines += text("; beyond the call it takes ",
+                    ms(std::max(times.layers[dense.layer] / 1000 - dsp.call_seconds, 0.0)));
+    lines += '\n';
+  }
+  return lines;
 }
 
 void print_table(const Model& model, const Options& options, const Times& times) {
@@ -95,7 +126,7 @@ void print_table(const Model& model, const Options& options, const Times& times)
                     fixed(times.layers[i], 3), fixed(100 * times.layers[i] / total, 1) + "%"});
   }
   std::cout << format_table(rows, "llllrr") << '\n'
-            << describe_memory(model)
+            << describe_places(model, times) << describe_memory(model)
             << text("loading ", fixed(times.load, 3), " ms, session ", fixed(times.session, 3),
                     " ms, first run ", fixed(times.first, 3), " ms\n")
             << text("warm runs: median ", fixed(quantile(times.warm, 0.5), 3), " ms (80% of ",

@@ -23,5 +23,6 @@ Status run(const Options& options);
 Status bench(const Options& options);
 Status inspect(const Options& options);
 Status eval(const Options& options);
+Status doctor(const Options& options);
 
 }  // namespace dabnn::command

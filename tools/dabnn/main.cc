@@ -14,6 +14,18 @@ int main(int argc, char** argv) {
 
   std::string sets;
   for (const std::string& name : instruction_sets()) sets += (sets.empty() ? "" : ", ") + name;
+  const std::map<std::string, DspMode> dsp_modes{
+      {"off", DspMode::kOff}, {"auto", DspMode::kAuto}, {"force", DspMode::kForce}};
+  const auto set_dsp_mode = [&](const std::string& name) {
+    options.session.dsp.mode = dsp_modes.at(name);
+  };
+  const auto add_skel_folder = [&](CLI::App& sub) {
+    sub.add_option("--skel-folder", options.session.dsp.skel_folder,
+                   "The folder with the DSP's libdabnn_*_skel.so");
+  };
+  options.session.log = [](const std::string& line) {
+    std::cerr << "dabnn: warning: " << printable(line) << '\n';
+  };
   const auto add_verb = [&](const std::string& name, Status (*verb)(const Options&),
                             const std::string& purpose, const std::string& example) {
     CLI::App* sub = app.add_subcommand(name, purpose);
@@ -25,6 +37,10 @@ int main(int argc, char** argv) {
     if (verb != inspect) {
       sub->add_option("--threads", options.session.threads, "How many threads (default 1)")
           ->check(CLI::Range(1, 256));
+      sub->add_option_function<std::string>("--dsp", set_dsp_mode,
+                                            "Where dense layers run (default auto)")
+          ->check(CLI::IsMember(dsp_modes));
+      add_skel_folder(*sub);
     }
     if (verb == run || verb == eval) {
       sub->add_option("--input", options.inputs,
@@ -48,6 +64,11 @@ int main(int argc, char** argv) {
            "--input images.npy --labels labels.npy")
       ->add_option("--labels", options.labels, "An .npy file with each sample's class")
       ->required();
+
+  CLI::App* check =
+      app.add_subcommand("doctor", "Show this CPU's kernels, and each step of reaching the DSP");
+  check->callback([&chosen] { chosen = doctor; })->footer("Example: dabnn doctor --skel-folder .");
+  add_skel_folder(*check);
 
   if (const auto status = parse_command_line(app, argc, argv)) return *status;
   return report_outcome("dabnn", [&] { return chosen(options); });

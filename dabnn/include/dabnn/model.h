@@ -19,6 +19,9 @@ const char* version();
 // Returns the instruction sets that this build can use on this CPU, from "portable" to the best.
 std::vector<std::string> instruction_sets();
 
+// Returns the kernels that layers of 64 channels get on this CPU, for diagnosis.
+std::vector<std::string> preferred_kernels();
+
 struct ModelOptions {
   // The best instruction set that kernels may use: one of instruction_sets(), or empty for any.
   std::string instruction_set;

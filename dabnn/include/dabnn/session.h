@@ -1,8 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
+#include "dabnn/dsp.h"
 #include "dabnn/model.h"
 #include "dabnn/status.h"
 #include "dabnn/tensor.h"
@@ -14,6 +17,9 @@ struct SessionOptions {
   int threads = 1;
   // Times each layer, for layer_seconds().
   bool profile = false;
+  DspOptions dsp;
+  // Told of faults that the session gets round by itself, on the thread that met them.
+  std::function<void(const std::string&)> log;
 };
 
 // The memory and threads for running a model, one inference at a time. It keeps its model alive.
@@ -25,13 +31,16 @@ class Session {
   Session& operator=(Session&& other) noexcept;
   ~Session();
 
-  // Runs one inference, allocating nothing. The lists follow Model::inputs() and outputs(), with
-  // exactly their sizes. Inputs are only read; an output may overlap no other buffer. No pointer
-  // is used after the call.
+  // Runs one inference, allocating nothing unless the DSP fails. The lists follow Model::inputs()
+  // and outputs(), with exactly their sizes. Inputs are only read; an output may overlap no other
+  // buffer. No pointer is used after the call.
   Status run(List<Input> inputs, List<Output> outputs);
 
   // The last run's time in each of Model::layers(). Empty unless SessionOptions::profile is set.
   const std::vector<double>& layer_seconds() const;
+
+  // Where each dense layer runs now, and why.
+  const DspReport& dsp_report() const;
 
  private:
   struct State;

@@ -1,0 +1,295 @@
+// Offloading through the public API, onto the shipped v66 skel under QEMU.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "dsp/stand_in.h"
+#include "runtime/reference.h"
+#include "samples.h"
+
+namespace dabnn::test {
+namespace {
+
+using enum WeightType;
+
+class Dsp : public testing::Test {
+ protected:
+  void TearDown() override {
+    session.reset();
+    EXPECT_EQ(fake.open_handles, 0);
+    EXPECT_EQ(fake.live_buffers, 0);
+  }
+
+  // One binary and one int8 layer, each just large enough for `auto` to consider.
+  void make_two_layers() { g.output(g.conv(g.conv(g.input({1, 8192}), 1024, kBit), 1024, kInt8)); }
+
+  Status create(DspMode mode) {
+    session.reset();
+    options.dsp.mode = mode;
+    options.log = [this](const std::string& line) { log.push_back(line); };
+    model = g.load(instruction_set);
+    DABNN_ASSIGN_OR_RETURN(session, Session::create(*model, options));
+    return {};
+  }
+
+  void expect_the_cpus_bits() {
+    const auto run = [this](Session& with) {
+      FloatOutputs outputs(*model);
+      EXPECT_TRUE(with.run(Input(g.inputs[0]), outputs.buffers).ok());
+      return outputs.values;
+    };
+    Session on_cpu = Session::create(*model, {.dsp = {DspMode::kOff}}).value();
+    EXPECT_TRUE(run(*session) == run(on_cpu));
+  }
+
+  std::string places() const {
+    std::string letters;
+    for (const DensePlacement& layer : session->dsp_report().dense_layers)
+      letters += layer.on_dsp ? 'D' : 'C';
+    return letters;
+  }
+  bool reason_has(std::size_t layer, const std::string& words) const {
+    return session->dsp_report().dense_layers[layer].reason.find(words) != std::string::npos;
+  }
+
+  StandIn& fake = stand_in() = {};
+  GraphMaker g{0};
+  std::string instruction_set;
+  SessionOptions options{.dsp = {.skel_folder = SKEL_FOLDER}};
+  std::optional<Model> model;
+  std::optional<Session> session;
+  std::vector<std::string> log;
+};
+
+TEST_F(Dsp, GivesTheCpusBitsOnOddShapes) {
+  for (int seed = 0; seed < 60 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    g = GraphMaker(seed);
+    Random& random = g.random;
+    const bool image = random.one_in(3);
+    const TensorId x = g.input(image ? Shape{2, 3, 3, random.between(1, 70)}
+                                     : Shape{random.between(1, 5), random.between(1, 3000)});
+    Conv conv = g.make_conv(x, random.between(1, 300), random.pick({kBit, kInt8}),
+                            image ? square(3) : Window{});
+    for (float& scale : conv.scale) scale /= 3;  // so that the epilogue rounds
+    if (conv.binarizer && random.one_in(2))
+      conv.binarizer->offset = random.multiples(conv.binarizer->offset.size(), 1, 1);
+    if (conv.binarizer && random.one_in(2))
+      conv.binarizer->upper_threshold.assign(conv.binarizer->offset.size(), 1);
+    const TensorId y = g.add(conv, {x});
+    if (random.one_in(2)) g.output(g.add(Unary{UnaryKind::kTanh}, {y}));
+    g.output(g.conv(y, 7, kBit));
+    instruction_set = instruction_sets()[seed % instruction_sets().size()];
+    ASSERT_TRUE(create(DspMode::kForce).ok());
+    const int calls = fake.invoke.calls;
+    expect_the_cpus_bits();
+    EXPECT_EQ(places(), "DD");
+    EXPECT_EQ(fake.invoke.calls, calls + 2);
+  }
+}
+
+TEST_F(Dsp, GivesTheCpusBitsOnALargeLayerAndUploadsItOnce) {
+  const TensorId x = g.input({1, 9216});
+  for (const WeightType type : {kBit, kInt8}) g.output(g.conv(x, 4096, type));
+  ASSERT_TRUE(create(DspMode::kForce).ok());
+  const int allocations = fake.allocate.calls;
+  expect_the_cpus_bits();
+  EXPECT_EQ(places(), "DD");
+  EXPECT_EQ(fake.allocate.calls, allocations);
+}
+
+TEST_F(Dsp, IsNotOpenedForSmallOrFloatLayersOrWhenOff) {
+  g.output(g.conv(g.conv(g.input({1, 512}), 1000, kInt8), 2000, kFloat));
+  ASSERT_TRUE(create(DspMode::kAuto).ok());
+  EXPECT_TRUE(reason_has(0, "too small"));
+  EXPECT_TRUE(reason_has(1, "--int8"));
+  ASSERT_TRUE(create(DspMode::kOff).ok());
+  EXPECT_TRUE(reason_has(0, "switched off"));
+  EXPECT_EQ(fake.query.calls + fake.open.calls, 0);
+}
+
+// On this clock, the CPU takes a second for anything, and each call adds or takes off half of one.
+template <int kCallSign>
+double ticking() {
+  static double ticks = 0;
+  return ++ticks + 0.5 * kCallSign * stand_in().invoke.calls;
+}
+
+TEST_F(Dsp, AutoKeepsTheFasterSideAndCanRemember) {
+  make_two_layers();
+  options.dsp.clock = ticking<1>;
+  ASSERT_TRUE(create(DspMode::kAuto).ok());
+  EXPECT_EQ(places(), "CC");
+  EXPECT_EQ(fake.open_handles, 0);
+  EXPECT_EQ(session->dsp_report().dense_layers[0].cpu_seconds, 1);
+  EXPECT_EQ(session->dsp_report().dense_layers[0].dsp_seconds, 1.5);
+  const std::string chose_cpu = session->dsp_report().decisions;
+
+  options.dsp.clock = ticking<-1>;
+  ASSERT_TRUE(create(DspMode::kAuto).ok());
+  EXPECT_EQ(places(), "DD");
+  expect_the_cpus_bits();
+
+  options.dsp.clock = ticking<1>;
+  options.dsp.decisions = session->dsp_report().decisions;
+  ASSERT_TRUE(create(DspMode::kAuto).ok());
+  EXPECT_EQ(places(), "DD");
+  EXPECT_EQ(session->dsp_report().dense_layers[0].cpu_seconds, 0);
+  options.threads = 2;  // they no longer apply
+  ASSERT_TRUE(create(DspMode::kAuto).ok());
+  EXPECT_EQ(places(), "CC");
+
+  options.threads = 1;
+  options.dsp.decisions = chose_cpu;
+  const int opens = fake.open.calls;
+  ASSERT_TRUE(create(DspMode::kAuto).ok());
+  EXPECT_EQ(fake.open.calls, opens);
+}
+
+TEST_F(Dsp, IsNotTrustedIfItsSumsAreWrongOrItHasNoLock) {
+  make_two_layers();
+  for (bool* fault : {&fake.corrupts_sums, &fake.lock_fails}) {
+    *fault = true;
+    EXPECT_FALSE(create(DspMode::kForce).ok());
+    ASSERT_TRUE(create(DspMode::kAuto).ok());
+    EXPECT_EQ(places(), "CC");
+    EXPECT_FALSE(check_dsp(SKEL_FOLDER).back().ok);
+    *fault = false;
+  }
+}
+
+TEST_F(Dsp, ChecksNameTheStepThatFails) {
+  setenv("ADSP_LIBRARY_PATH", "/vendor/dsp", 1);
+  unsetenv("DSP_LIBRARY_PATH");
+  const auto last_check = [](const char* folder) {
+    const DspCheck check = check_dsp(folder).back();
+    return check.step + (check.ok ? " ok: " : " failed: ") + check.detail;
+  };
+  EXPECT_TRUE(
+      last_check("/nowhere")
+          .starts_with("Load the skel failed: opening libdabnn_v66_skel.so failed with 0x80000406: "
+                       "the skel could not be loaded from \"/nowhere;/vendor/dsp\""));
+  EXPECT_TRUE(last_check(SKEL_FOLDER).starts_with("Test the kernels ok"));
+  fake.query.fail(0x8000046C, 1);  // old firmware
+  EXPECT_TRUE(last_check(SKEL_FOLDER).starts_with("Test the kernels ok"));
+  fake.unsigned_domain.fail(5, 1);
+  EXPECT_TRUE(
+      last_check(SKEL_FOLDER).starts_with("Ask for an unsigned domain failed: another library"));
+  fake.architecture = 0x65;
+  EXPECT_TRUE(last_check(SKEL_FOLDER).starts_with("Query the DSP failed: Hexagon v65"));
+  fake.architecture = 0x8C73;
+  fake.open.fail(1);  // this QEMU can't run it
+  last_check(SKEL_FOLDER);
+  EXPECT_TRUE(fake.last_uri.starts_with("file:///libdabnn_v68_skel.so?"));
+}
+
+TEST_F(Dsp, ALayerWithoutSharedMemoryStaysOnTheCpu) {
+  make_two_layers();
+  constexpr int kSelfTestBuffers = 6;
+  for (int buffer = 0; buffer < kSelfTestBuffers + 6; ++buffer) {
+    fake.allocate.fail(1, 1, buffer);
+    ASSERT_EQ(create(DspMode::kForce).ok(), buffer >= kSelfTestBuffers);
+    if (!session) continue;
+    EXPECT_EQ(places(), buffer < kSelfTestBuffers + 3 ? "CD" : "DC");
+    EXPECT_EQ(fake.live_buffers, 3);
+    expect_the_cpus_bits();
+  }
+}
+
+TEST_F(Dsp, IsReopenedOnlyOnceIfItKeepsRestarting) {
+  make_two_layers();
+  ASSERT_TRUE(create(DspMode::kForce).ok());
+  fake.invoke.fail(104);
+  for (int run = 0; run < 4; ++run) expect_the_cpus_bits();
+  EXPECT_EQ(fake.open.calls, 2);
+  EXPECT_EQ(places(), "CC");
+}
+
+TEST_F(Dsp, StaysOnTheCpuIfReopeningFails) {
+  make_two_layers();
+  ASSERT_TRUE(create(DspMode::kForce).ok());
+  fake.invoke.fail(39, 1);
+  fake.open.fail(104);
+  for (int run = 0; run < 3; ++run) expect_the_cpus_bits();
+  EXPECT_EQ(fake.open.calls, 2);
+  EXPECT_EQ(places(), "CC");
+}
+
+enum class Reaction : std::uint8_t { kReopens, kDropsTheLayer, kDropsTheSession, kDropsTheProcess };
+struct Error {
+  std::uint32_t code;
+  Reaction reaction;
+};
+
+class DspError : public Dsp, public testing::WithParamInterface<Error> {
+ protected:
+  void SetUp() override { make_two_layers(); }
+  void expect_later_sessions_as_documented() {
+    fake.open.count = fake.invoke.count = 0;
+    EXPECT_EQ(create(DspMode::kForce).ok(), GetParam().reaction != Reaction::kDropsTheProcess);
+  }
+};
+
+TEST_P(DspError, AtOpen) {
+  fake.open.fail(GetParam().code);
+  ASSERT_TRUE(create(DspMode::kAuto).ok());
+  EXPECT_EQ(places(), "CC");
+  EXPECT_TRUE(reason_has(0, "failed with 0x"));
+  expect_the_cpus_bits();
+  EXPECT_TRUE(create(DspMode::kForce).message().starts_with("the DSP was forced, but "));
+  expect_later_sessions_as_documented();
+}
+
+// The driver maps a layer's weights at its first call.
+TEST_P(DspError, AtUpload) {
+  constexpr int kStartupCalls = 7;
+  options.dsp.clock = ticking<-1>;
+  fake.invoke.fail(GetParam().code, 1, kStartupCalls);
+  ASSERT_TRUE(create(DspMode::kAuto).ok());
+  EXPECT_EQ(places(), GetParam().reaction <= Reaction::kDropsTheLayer ? "CD" : "CC");
+  EXPECT_EQ(session->dsp_report().decisions, "");
+  expect_the_cpus_bits();
+  expect_later_sessions_as_documented();
+}
+
+TEST_P(DspError, MidRun) {
+  ASSERT_TRUE(create(DspMode::kForce).ok());
+  const int calls = fake.invoke.calls;
+  fake.invoke.fail(GetParam().code, 1);
+  expect_the_cpus_bits();
+  EXPECT_EQ(fake.invoke.calls, calls + 1);  // the second layer ran on the CPU too
+  EXPECT_EQ(log.size(), 1U);
+  expect_the_cpus_bits();
+  const Reaction reaction = GetParam().reaction;
+  EXPECT_EQ(places(), reaction == Reaction::kReopens
+                          ? "DD"
+                          : (reaction == Reaction::kDropsTheLayer ? "CD" : "CC"));
+  EXPECT_EQ(fake.invoke.calls, calls + 1 + std::ranges::count(places(), 'D'));
+  expect_later_sessions_as_documented();
+}
+
+std::vector<Error> errors() {
+  using enum Reaction;
+  std::vector<Error> all{{104, kReopens},
+                         {39, kReopens},
+                         {46, kDropsTheSession},
+                         {0x80000406, kDropsTheSession},
+                         {0x80000468, kDropsTheLayer}};
+  for (const Error error : {Error{0x81, kDropsTheProcess},
+                            {0x72, kDropsTheProcess},
+                            {0x4E, kDropsTheProcess},
+                            {0x15, kDropsTheProcess},
+                            {0x02, kDropsTheLayer},
+                            {0x0E, kDropsTheSession},
+                            {0x14, kDropsTheSession}}) {
+    all.push_back(error);
+    all.push_back({error.code + 0x80000400, error.reaction});
+  }
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(Codes, DspError, testing::ValuesIn(errors()));
+
+}  // namespace
+}  // namespace dabnn::test
