@@ -1,13 +1,16 @@
-set(schema_header ${CMAKE_CURRENT_BINARY_DIR}/generated/dab_generated.h)
-add_custom_command(
-  OUTPUT ${schema_header}
-  COMMAND ${DABNN_FLATC} --cpp --scoped-enums -o generated ${CMAKE_CURRENT_SOURCE_DIR}/dab.fbs
-  DEPENDS dab.fbs)
+foreach(schema dab legacy)
+  set(header ${CMAKE_CURRENT_BINARY_DIR}/generated/${schema}_generated.h)
+  add_custom_command(
+    OUTPUT ${header}
+    COMMAND ${DABNN_FLATC} --cpp --scoped-enums -o generated ${CMAKE_CURRENT_SOURCE_DIR}/${schema}.fbs
+    DEPENDS ${schema}.fbs)
+  list(APPEND schema_headers ${header})
+endforeach()
 
 add_library(dabnn_common STATIC
-  ${schema_header}
-  checksum.cc element_type.cc evaluate.cc file.cc graph.cc reader.cc shape.cc shape_rules.cc
-  validate.cc writer.cc)
+  ${schema_headers}
+  checksum.cc element_type.cc evaluate.cc file.cc graph.cc legacy_reader.cc reader.cc shape.cc
+  shape_rules.cc validate.cc writer.cc)
 target_include_directories(dabnn_common PUBLIC .)
 target_include_directories(dabnn_common SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(dabnn_common PUBLIC dabnn_headers PRIVATE dabnn_flatbuffers)

@@ -21,7 +21,8 @@ Result<std::vector<std::uint8_t>> write_graph(const Graph& graph);
 // The last bytes of a file that has at least that many.
 std::uint32_t stored_checksum(std::span<const std::uint8_t> bytes);
 
-// Checks the checksum, the structure and the meaning. `bytes` is aligned to 8.
+// Checks the checksum, the structure and the meaning. It takes JDAI-CV/dabnn's files too.
+// `bytes` is aligned to 8.
 Result<Graph> read_graph(std::span<const std::uint8_t> bytes);
 
 }  // namespace dabnn

@@ -4,6 +4,7 @@
 #include "dab_generated.h"
 #include "errors.h"
 #include "format.h"
+#include "legacy_reader.h"
 #include "validate.h"
 
 namespace dabnn {
@@ -174,7 +175,9 @@ Result<Graph> read_graph(std::span<const std::uint8_t> bytes) {
                          " bytes");
   }
   if (!file::ModelBufferHasIdentifier(bytes.data())) {
-    return invalid_model("this is not a dabnn model; onnx2bnn makes one from an ONNX file");
+    if (is_legacy_file(bytes)) return read_legacy_graph(bytes);
+    return invalid_model(
+        "the file is damaged or is not a dabnn model; onnx2bnn makes one from an ONNX file");
   }
   const auto body = bytes.first(bytes.size() - kChecksumBytes);
   if (stored_checksum(bytes) != crc32(body)) {

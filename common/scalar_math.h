@@ -88,9 +88,9 @@ auto with_function(const Binary& op, Use use) {
     case BinaryKind::kPow:
       return use([](T x, T y) { return y == 2 ? x * x : std::pow(x, y); });
     case BinaryKind::kMax:
-      return use([](T x, T y) { return x < y || y != y ? y : x; });
+      return use([](T x, T y) { return x < y || std::isnan(y) ? y : x; });
     case BinaryKind::kMin:
-      return use([](T x, T y) { return y < x || y != y ? y : x; });
+      return use([](T x, T y) { return y < x || std::isnan(y) ? y : x; });
     case BinaryKind::kPRelu:
       return use([](T x, T slope) { return x < 0 ? x * slope : x; });
     case BinaryKind::kEqual:

@@ -18,8 +18,9 @@ Offloader::Offloader(const std::vector<std::unique_ptr<const Step>>& steps,
 void Offloader::move_to_device(std::size_t index, const std::string& reason) {
   report_.dense_layers[index].on_dsp = true;
   report_.dense_layers[index].reason = reason;
-  if (const Outcome fault = device_->upload(*step(index).dense_work(), dense_[index].uploaded))
-    handle(index, *fault);
+  const DenseWork& work = *step(index).dense_work();
+  dense_[index].constants = work.constants();
+  if (const Outcome fault = device_->upload(work, dense_[index].uploaded)) handle(index, *fault);
 }
 
 void Offloader::keep_on_cpu(std::size_t index, const std::string& reason) {
@@ -76,7 +77,7 @@ bool Offloader::run(std::size_t layer, const Context& context) {
     return false;
   }
   may_reopen_ = true;
-  work.finish(context, uploaded.sums, uploaded.sum_stride);
+  work.finish(context, uploaded.sums, uploaded.sum_stride, dense_[index].constants);
   return true;
 }
 

@@ -39,6 +39,7 @@ class Offloader {
   struct Dense {
     const Step* step;
     std::unique_ptr<UploadedLayer> uploaded;
+    std::vector<std::int32_t> constants;
   };
 
   void handle(std::size_t index, const Fault& fault);

@@ -31,21 +31,28 @@ DenseCut::DenseCut(const Conv& conv, const Convolver& convolver, const std::vect
   const ConvLayout& layout = convolver.layout();
   shape_ = {conv.binarizer.has_value(), inputs.size() * layout.images * layout.out_pixels(),
             layout.window.taps() * layout.pixel_bytes, layout.group_outputs};
-  // Every input holds an offset beside what is multiplied: its level's, or minus its zero point.
-  const std::size_t count = conv.weights_per_filter(layout.group_inputs);
-  std::vector<float> offsets(layout.group_inputs,
-                             conv.quantizer ? -static_cast<float>(conv.quantizer->zero_point) : 0);
-  if (conv.binarizer) offsets = conv.binarizer->offset;
-  const bool has_offsets = std::ranges::any_of(offsets, [](float x) { return x != 0; });
+  if (conv.binarizer) offsets_ = conv.binarizer->offset;
+  if (conv.quantizer)
+    offsets_.assign(layout.group_inputs, -static_cast<float>(conv.quantizer->zero_point));
+}
+
+std::vector<std::int32_t> DenseCut::constants() const {
+  const ConvLayout& layout = convolver_.layout();
+  std::vector<std::uint8_t> filter(shape_.row_bytes);
+  std::vector<std::int32_t> result;
   for (std::size_t o = 0; o < shape_.filters; ++o) {
-    std::int64_t constant = shape_.binary ? count : 0;
-    for (std::size_t first = o * count; has_offsets && first < (o + 1) * count;
-         first += offsets.size()) {
-      for (std::size_t c = 0; c < offsets.size(); ++c)
-        constant += static_cast<int>(conv.weight(first + c) * offsets[c]);
+    read_filter(o, filter.data());
+    std::int64_t constant = shape_.binary ? layout.window.taps() * offsets_.size() : 0;
+    for (std::size_t tap = 0; tap < filter.size(); tap += layout.pixel_bytes) {
+      for (std::size_t c = 0; c < offsets_.size(); ++c) {
+        const int weight = shape_.binary ? 2 * (filter[tap + c / 8] >> c % 8 & 1) - 1
+                                         : static_cast<std::int8_t>(filter[tap + c]);
+        constant += weight * static_cast<int>(offsets_[c]);
+      }
     }
-    constants_.push_back(static_cast<std::int32_t>(constant));
+    result.push_back(static_cast<std::int32_t>(constant));
   }
+  return result;
 }
 
 void DenseCut::read_filter(std::size_t index, std::uint8_t* bytes) const {
@@ -63,7 +70,8 @@ void DenseCut::read_inputs(const Context& context, std::uint8_t* rows, std::size
   }
 }
 
-void DenseCut::finish(const Context& context, const std::int32_t* sums, std::size_t stride) const {
+void DenseCut::finish(const Context& context, const std::int32_t* sums, std::size_t stride,
+                      const std::vector<std::int32_t>& constants) const {
   const kernels::Epilogue epilogue = convolver_.tail().bind(context);
   const std::size_t rows = shape_.rows / inputs_.size();
   const std::size_t last_plane = (shape_.rows - rows) * stride;
@@ -75,7 +83,7 @@ void DenseCut::finish(const Context& context, const std::int32_t* sums, std::siz
         // A differing bit takes 2 off: 1 in each plane, or twice in the only one.
         const std::int64_t sum =
             shape_.binary ? -std::int64_t{sums[o]} - sums[last_plane + o] : sums[o];
-        values[o - first] = static_cast<float>(static_cast<std::int32_t>(sum + constants_[o]));
+        values[o - first] = static_cast<float>(static_cast<std::int32_t>(sum + constants[o]));
       }
       const kernels::Epilogue e = epilogue.from(row, first);
       finish_({values.data(), 0, 1, count}, e);

@@ -17,8 +17,10 @@ class DenseCut final : public DenseWork {
   const char* obstacle() const override { return obstacle_; }
   DenseShape shape() const override { return shape_; }
   void read_filter(std::size_t index, std::uint8_t* bytes) const override;
+  std::vector<std::int32_t> constants() const override;
   void read_inputs(const Context& context, std::uint8_t* rows, std::size_t stride) const override;
-  void finish(const Context& context, const std::int32_t* sums, std::size_t stride) const override;
+  void finish(const Context& context, const std::int32_t* sums, std::size_t stride,
+              const std::vector<std::int32_t>& constants) const override;
 
  private:
   const Convolver& convolver_;
@@ -27,7 +29,8 @@ class DenseCut final : public DenseWork {
   DenseShape shape_;  // with two planes of input, the second's rows follow the first's
   std::uint8_t flip_;
   decltype(kernels::KernelSet::finish) finish_;
-  std::vector<std::int32_t> constants_;  // what each filter's sum leaves out
+  // Each channel holds this beside what is multiplied: its levels' middle, or minus its zero point.
+  std::vector<float> offsets_;
 };
 
 }  // namespace dabnn

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "step.h"
 
@@ -29,11 +30,13 @@ class DenseWork : public DenseWeights {
  public:
   // Why the layer can't be cut so, or null. Nothing else may be called unless it is null.
   virtual const char* obstacle() const = 0;
+  // What each filter's sum leaves out. It reads all weights, so the caller keeps the result.
+  virtual std::vector<std::int32_t> constants() const = 0;
   virtual void read_inputs(const Context& context, std::uint8_t* rows,
                            std::size_t stride) const = 0;
   // `sums` has `stride` values for each row.
-  virtual void finish(const Context& context, const std::int32_t* sums,
-                      std::size_t stride) const = 0;
+  virtual void finish(const Context& context, const std::int32_t* sums, std::size_t stride,
+                      const std::vector<std::int32_t>& constants) const = 0;
 };
 
 }  // namespace dabnn

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "passes/passes.h"
@@ -48,7 +49,7 @@ bool gather_channels(const Flattening& flattening, std::vector<T>& values) {
     const T value = values[flattening.features[i]];
     if (i < flattening.channels) channels.push_back(value);
     const T first = channels[i % flattening.channels];
-    if (value != first && (value == value || first == first)) return false;  // NaNs are alike
+    if (value != first && !(std::isnan(value) && std::isnan(first))) return false;
   }
   values = std::move(channels);
   return true;

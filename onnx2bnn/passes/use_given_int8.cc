@@ -19,7 +19,8 @@ bool recover_weights(const Grid& grid, double input_scale, Conv& conv) {
     const double exact = conv.float_weights[i] / of_filter(grid.scales, i / count);
     const double code =
         steps.emplace_back(std::round(exact)) + of_filter(grid.zero_points, i / count);
-    if (!(std::abs(exact - steps.back()) < 1e-4 && code >= -128 && code <= 127)) return false;
+    const bool on_grid = std::abs(exact - steps.back()) < 1e-4 && code >= -128 && code <= 127;
+    if (!on_grid) return false;
   }
   const bool fits_byte =
       std::ranges::all_of(steps, [](double step) { return step >= -128 && step <= 127; });

@@ -1,7 +1,7 @@
 // The commands that guest.c takes on standard input: five words each, the first one of these.
 #pragma once
 
-enum {
+enum {          // NOLINT(performance-enum-size): C can't choose an enum's type.
   kGuestWrite,  // address, size; the bytes follow
   kGuestRead,   // address, size; it answers with the bytes
   kGuestCall,   // function, call, arguments, whether the lock fails; it answers with the status

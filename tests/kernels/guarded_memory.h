@@ -33,7 +33,7 @@ class GuardedMemory {
       std::abort();
     mappings_.emplace_back(start, usable + 2 * page);
     void* data = start + page + (guard_the_end_ ? usable - bytes : 0);
-    if (bytes > 0) std::memcpy(data, values.data(), bytes);
+    if (bytes > 0) std::memcpy(data, static_cast<const void*>(values.data()), bytes);
     return static_cast<T*>(data);
   }
 

@@ -77,7 +77,8 @@ DABNN_INLINE void count_runs(uint8x16_t (&sums)[kRows][2], const std::uint8_t* (
     DABNN_UNROLLED(r, kRows) x[r] = rows[r] + run->offset;
     add_run(sums, x, run->steps, weights);
     room -= run->steps;
-  } while (++run != end && run->steps <= room);
+    ++run;
+  } while (run != end && run->steps <= room);
 }
 
 }  // namespace dabnn::kernels

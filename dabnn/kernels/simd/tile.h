@@ -8,9 +8,10 @@
 #include "unaligned.h"
 
 // A tile stays in registers only if every loop over it is unrolled.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `index` is declared here.
+// NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here.
 #define DABNN_UNROLLED(index, count) \
   _Pragma("GCC unroll 16") for (int index = 0; index < (count); ++index)
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace dabnn::kernels {
 
