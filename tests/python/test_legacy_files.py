@@ -11,7 +11,7 @@ from models import normal, parse, signs
 from product import RefusedError, assert_close, call, oracle
 
 X = normal(1, 6, 5, 16).round()  # with zeros, which count as -1
-BITS, FLOATS, MATRIX = signs(16, 3, 3, 16), normal(4, 1, 1, 32), normal(3, 4)
+BITS, FLOATS, MATRIX = signs(16, 3, 3, 16), normal(4, 1, 1, 48), normal(3, 4) / 200
 VECTORS = {name: normal(16, seed=seed) for seed, name in enumerate("abs")}
 
 
@@ -54,7 +54,8 @@ LAYERS = [
         "binary_conv",
         input="x",
         weights="w",
-        pads=[1] * 4,
+        pads=[2, 1] * 2,
+        dilations=[2, 1],
         strides=[1, 1],
         output="c",
     ),
@@ -62,13 +63,14 @@ LAYERS = [
     layer("Relu", "relu", input="n", output="r"),
     layer("Add", "add", input="r", operand="n", output="sum"),
     layer("PRelu", "prelu", input="sum", operand="s", output="p"),
-    layer("Concat", "concat", inputs=["p", "x"], axis=3, output="both"),
+    layer("Concat", "concat", inputs=["p", "x", "r"], axis=3, output="both"),
     layer("MaxPool", "max_pool", input="both", size=[2, 3], output="most", **PLAIN),
     layer("FloatConv", "float_conv", input="most", weights="f", output="mixed", **PLAIN),
     layer(
         "AveragePool", "average_pool", input="mixed", size=[-1, -1], strides=[0, 0], output="mean"
     ),
-    layer("Dense", "dense", input="mean", factors="m", output="y"),
+    layer("Dense", "dense", input="mean", factors="m", output="z"),
+    layer("Softmax", "softmax", input="z", output="y"),
 ]
 
 
@@ -76,17 +78,18 @@ def test_it_computes_what_its_onnx_file_did(product):
     write(product, LAYERS)
     model = parse(
         """(float[1, 16, 6, 5] x) => (y) {
-        g = Greater(x, zero)  t = Where(g, one, minus)  q = Pad(t, pads, minus)  d = Conv(q, w)
+        g = Greater(x, zero)  t = Where(g, one, minus)  q = Pad(t, pads, minus)
+        d = Conv<dilations = [2, 1]>(q, w)
         e = Sub(count, d)  c = Div(e, two)  k = Mul(c, a)  n = Add(k, b)  r = Relu(n)
-        sum = Add(r, n)  p = PRelu(sum, s)  both = Concat<axis = 1>(p, x)
+        sum = Add(r, n)  p = PRelu(sum, s)  both = Concat<axis = 1>(p, x, r)
         most = MaxPool<kernel_shape = [2, 3]>(both)  mixed = Conv(most, f)
-        mean = GlobalAveragePool(mixed)  y = Conv(mean, m) }""",
+        mean = GlobalAveragePool(mixed)  z = Conv(mean, m)  y = Softmax<axis = 1>(z) }""",
         zero=0.0,
         one=1.0,
         minus=-1.0,
         two=2.0,
         count=144.0,
-        pads=[0, 0, 1, 1] * 2,
+        pads=[0, 0, 2, 1] * 2,
         w=BITS.transpose(0, 3, 1, 2),
         f=FLOATS.transpose(0, 3, 1, 2),
         m=MATRIX[..., None, None],
@@ -104,7 +107,7 @@ def test_it_computes_what_its_onnx_file_did(product):
         (layer("Shuffle", "shuffle"), "number 12"),
         (
             LAYERS[7] | {"float_conv": {"input": "x", "weights": "f", **PLAIN}},
-            "128 weights where it needs 64",
+            "192 weights where it needs 64",
         ),
     ],
 )
