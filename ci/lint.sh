@@ -7,10 +7,11 @@ install_packages clang-format-19 clang-tidy-19 shellcheck git
 install_python_packages
 
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
-# Usage: tidy PRESET [FLAG...], with the files on standard input.
+# Usage: tidy PRESET [FLAG...], with the files on standard input. The flags in a build are GCC's, and
+# the build has already enforced its warnings.
 tidy() {
   xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 --quiet -p "build/$1" \
-    --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics "${@:2}"
+    --extra-arg=-Wno-error --extra-arg=-fno-caret-diagnostics "${@:2}"
 }
 
 sources '*.h' '*.cc' '*.c' | xargs -0 clang-format-19 --dry-run --Werror

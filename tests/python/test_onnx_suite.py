@@ -11,33 +11,27 @@ from onnx import numpy_helper
 from product import RefusedError
 
 DATA = Path("/usr/share/libonnx-testdata/data")
-OPERATORS = set(
-    re.findall(
-        r"`([A-Z]\w+)`",
-        "".join(
-            line.split("|")[1]
-            for line in (Path(__file__).parents[2] / "docs/operators.md").read_text().splitlines()
-            if line.startswith("| `")
-        ),
-    )
-)
+MANUAL = (Path(__file__).parents[2] / "docs/operators.md").read_text()
+OPERATORS = set(re.findall(r"\w+", " ".join(re.findall(r"^\| (`[^|]+)", MANUAL, re.MULTILINE))))
 # These must be refused, as docs/operators.md says.
 REFUSED = re.compile(
-    "(pool|conv).*3d|tf_crop|training|with_argmax|STRING|(identity|if)_(opt|seq)|nan_to|^test_layer_norm.*(?<!expanded)$",
+    "(pool|conv).*3d|tf_crop|training|with_argmax|string|(identity|if)_(opt|seq)"
+    "|^test_layer_norm.*(?<!expanded)$",
     re.IGNORECASE,
 )
-# ONNX Runtime answers these otherwise too, or they need more than a float holds.
 LEFT_OUT = re.compile(
-    "downsample_scales_.*_align_corners|training_dropout|BFLOAT16|operator_add(_|constant)|FLOAT16|allowzero|start_out_of_bounds"
+    "downsample_scales_.*_align_corners"  # ONNX Runtime answers these otherwise too
+    "|training_dropout"  # random by design
+    "|operator_add(_|constant)|FLOAT16"  # they test a precision other than float32's
+    "|allowzero"  # its input is empty, and we take a declared size of 0 as dynamic
 )
 
 
 def cases():
     assert DATA.exists(), "install libonnx-testdata"
     for path in sorted(DATA.glob("*/*/model.onnx")):
-        if {
-            node.op_type for node in onnx.load(path).graph.node
-        } <= OPERATORS and not LEFT_OUT.search(path.parent.name):
+        used = {node.op_type for node in onnx.load(path).graph.node}
+        if used <= OPERATORS and not LEFT_OUT.search(path.parent.name):
             yield pytest.param(path.parent, id=path.parent.name)
 
 
