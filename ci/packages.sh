@@ -4,7 +4,7 @@
 # What building the two programs takes.
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build flatbuffers-compiler libflatbuffers-dev libonnx-dev
-  libprotobuf-dev libgoogle-glog-dev libcli11-dev nlohmann-json3-dev)
+  libprotobuf-dev libgoogle-glog-dev libcli11-dev nlohmann-json3-dev libstb-dev)
 
 # Installs those of the given packages that are missing.
 install_packages() {

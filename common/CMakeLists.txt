@@ -9,8 +9,8 @@ endforeach()
 
 add_library(dabnn_common STATIC
   ${schema_headers}
-  checksum.cc element_type.cc evaluate.cc file.cc graph.cc legacy_reader.cc reader.cc shape.cc
-  shape_rules.cc validate.cc writer.cc)
+  checksum.cc element_type.cc evaluate.cc file.cc graph.cc image_layout.cc legacy_reader.cc
+  reader.cc shape.cc shape_rules.cc tensor_names.cc trusted_length.cc validate.cc writer.cc)
 target_include_directories(dabnn_common PUBLIC .)
 target_include_directories(dabnn_common SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(dabnn_common PUBLIC dabnn_headers PRIVATE dabnn_flatbuffers)

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "allowance.h"
 #include "errors.h"
 
 namespace dabnn {
@@ -39,17 +40,25 @@ Result<std::vector<std::uint8_t>> read_range(int descriptor, std::uint64_t offse
   return bytes;
 }
 
-Result<std::vector<std::uint8_t>> read_file(const std::string& path, std::uint64_t most_bytes) {
+Status check_file_size(std::uint64_t size, std::uint64_t most_bytes) {
+  return check_limit("the file's size of ", size, most_bytes, "file_bytes");
+}
+
+Result<OpenFile> open_regular_file(const std::string& path) {
+  if (path.find('\0') != std::string::npos) return invalid_argument("the path holds a zero byte");
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat facts{};
   if (file.number() < 0 || fstat(file.number(), &facts) != 0) return io_error("open " + path);
   if (!S_ISREG(facts.st_mode)) return Status(StatusCode::kIo, path + " is not a regular file");
-  if (static_cast<std::uint64_t>(facts.st_size) > most_bytes) {
-    return Status(StatusCode::kResourceExhausted,
-                  text(path, " is over the limit of ", most_bytes, " bytes"));
-  }
-  auto bytes = read_range(file.number(), 0, facts.st_size);
+  return OpenFile{std::move(file), static_cast<std::uint64_t>(facts.st_size)};
+}
+
+Result<std::vector<std::uint8_t>> read_file(const std::string& path, std::uint64_t most_bytes) {
+  DABNN_ASSIGN_OR_RETURN(const OpenFile file, open_regular_file(path));
+  if (const Status size = check_file_size(file.size, most_bytes); !size.ok())
+    return within(path, size);
+  auto bytes = read_range(file.descriptor.number(), 0, file.size);
   if (!bytes.ok()) return within(path, bytes.status());
   return bytes;
 }

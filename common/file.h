@@ -1,8 +1,9 @@
-// Reading whole files, with errors that name the cause.
+// Reading files, with errors that name the cause.
 #pragma once
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "dabnn/status.h"
@@ -13,8 +14,7 @@ namespace dabnn {
 class Descriptor {
  public:
   explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
   ~Descriptor();
 
   int number() const { return number_; }
@@ -23,8 +23,17 @@ class Descriptor {
   int number_;
 };
 
+struct OpenFile {
+  Descriptor descriptor;
+  std::uint64_t size;
+};
+
 // Describes errno: "cannot open net.dab: No such file or directory".
 Status io_error(const std::string& action);
+
+Status check_file_size(std::uint64_t size, std::uint64_t most_bytes);
+
+Result<OpenFile> open_regular_file(const std::string& path);
 
 Result<std::vector<std::uint8_t>> read_range(int descriptor, std::uint64_t offset,
                                              std::uint64_t length);

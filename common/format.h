@@ -13,7 +13,7 @@ namespace dabnn {
 constexpr std::uint32_t kFormatVersion = 1;
 constexpr std::size_t kChecksumBytes = 4;
 // FlatBuffers' offsets have 31 bits.
-constexpr std::uint64_t kMaxFileBytes = (std::uint64_t{1} << 31) - 2;
+constexpr std::uint64_t kMaxFileBytes = Limits().file_bytes;
 
 // Validates the graph first. The same graph always gives the same bytes.
 Result<std::vector<std::uint8_t>> write_graph(const Graph& graph);
@@ -23,6 +23,12 @@ std::uint32_t stored_checksum(std::span<const std::uint8_t> bytes);
 
 // Checks the checksum, the structure and the meaning. It takes JDAI-CV/dabnn's files too.
 // `bytes` is aligned to 8.
-Result<Graph> read_graph(std::span<const std::uint8_t> bytes);
+Result<Graph> read_graph(std::span<const std::uint8_t> bytes, const Limits& limits = {});
+
+// Whether it starts like one of our own files.
+bool has_identifier(std::span<const std::uint8_t> bytes);
+
+// Finds the length of a file in memory, or gives 0. It may read anywhere unless the file is whole.
+std::size_t trusted_length(const std::uint8_t* data);
 
 }  // namespace dabnn

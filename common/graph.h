@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "dabnn/image.h"
 #include "dabnn/tensor.h"
 #include "operators.h"
 
@@ -43,11 +44,23 @@ struct Port {
   ElementType type = ElementType::kFloat32;
 };
 
+// What ONNX calls a tensor. `tensor` holds its elements as an array of shape permuted(shape, order)
+// would.
+struct TensorName {
+  std::string name;
+  TensorId tensor = 0;
+  Shape shape;
+  Shape order;
+};
+
 struct Graph {
   std::vector<Tensor> tensors;
   std::vector<Node> nodes;  // each after those that compute its inputs
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  std::vector<TensorName> names;
+  std::vector<std::string> labels;             // of the first output's classes
+  std::optional<Preprocessing> preprocessing;  // of images, for the first input
 
   const Shape& shape(TensorId id) const { return tensors[id].shape; }
   std::vector<Shape> input_shapes(const Node& node) const;

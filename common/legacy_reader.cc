@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 
+#include "allowance.h"
 #include "errors.h"
 #include "legacy_generated.h"
 #include "validate.h"
@@ -46,11 +47,13 @@ Result<Window> make_window(const Shape& size, const Shape& strides, const Shape&
 // Each name gets a tensor of its own, where the original overwrote a layer's input.
 class LegacyReader {
  public:
-  explicit LegacyReader(std::size_t file_bytes) : budget_(std::uint64_t{16} * file_bytes) {}
+  LegacyReader(std::size_t file_bytes, const Limits& limits)
+      : budget_(std::uint64_t{16} * file_bytes), limits_(limits), allowance_(limits) {}
 
   Result<Graph> read(const legacy::Model& model) {
     if (size_of(model.inputs()) == 0 || size_of(model.layers()) == 0)
       return invalid_model("the file has no input or no layers");
+    DABNN_RETURN_IF_ERROR(check_node_count(size_of(model.layers()), limits_));
     for (std::uint32_t i = 0; i < size_of(model.weights()); ++i)
       weights_[view(model.weights()->Get(i)->name())] = model.weights()->Get(i);
     const legacy::Input& input = *model.inputs()->Get(0);
@@ -65,7 +68,13 @@ class LegacyReader {
         return within(text("layer ", i), status);
     }
     graph_.outputs.push_back({graph_.nodes.back().name, graph_.nodes.back().output});
-    DABNN_RETURN_IF_ERROR(validate(graph_));
+    // A name that is given twice stands for its last value.
+    for (const Node& node : graph_.nodes) {
+      if (blobs_.at(node.name) != node.output) continue;
+      const Shape& size = graph_.shape(node.output);
+      graph_.names.push_back({node.name, node.output, size, plain_order(size.size())});
+    }
+    DABNN_RETURN_IF_ERROR(validate(graph_, limits_));
     return std::move(graph_);
   }
 
@@ -74,7 +83,7 @@ class LegacyReader {
   Status spend(std::uint64_t bytes) {
     if (bytes > budget_) return invalid_model("it repeats too much of the file");
     budget_ -= bytes;
-    return {};
+    return allowance_.take(bytes);
   }
 
   Result<TensorId> blob(Name name) {
@@ -152,6 +161,7 @@ class LegacyReader {
       return invalid_model("its weights don't have their shape ", shape);
     const std::size_t outputs = shape[0];
     const std::size_t channels = shape[3];
+    DABNN_RETURN_IF_ERROR(allowance_.take(std::uint64_t{channels} * kBinarizerChannelBytes));
     Conv conv{
         .window = window,
         .outputs = static_cast<std::int32_t>(outputs),
@@ -159,12 +169,7 @@ class LegacyReader {
         .packed_weights = std::vector<std::uint8_t>(divide_up<std::size_t>(outputs * count, 8)),
         .scale = std::vector<float>(outputs, -0.5F),
         .bias = std::vector<float>(outputs, static_cast<float>(count) / 2),
-        .binarizer =
-            Binarizer{std::vector<float>(channels, std::numeric_limits<float>::denorm_min()),
-                      {},
-                      std::vector<std::uint8_t>(channels),
-                      std::vector<float>(channels),
-                      std::vector<float>(channels, -1)}};
+        .binarizer = legacy_binarizer(channels)};
     // Bits after a filter's last weight can be stray ones, and are left behind.
     for (std::size_t o = 0, to = 0; o < outputs; ++o) {
       const std::uint8_t* filter = stored.words()->Data() + o * words * 8;
@@ -250,6 +255,8 @@ class LegacyReader {
   std::map<std::string_view, const legacy::Weights*> weights_;
   std::map<std::string_view, TensorId> blobs_;
   std::uint64_t budget_;
+  const Limits& limits_;
+  Allowance allowance_;
 };
 
 }  // namespace
@@ -259,8 +266,8 @@ bool is_legacy_file(std::span<const std::uint8_t> bytes) {
   return legacy::VerifyModelBuffer(verifier) && legacy::GetModel(bytes.data())->version() == 2;
 }
 
-Result<Graph> read_legacy_graph(std::span<const std::uint8_t> bytes) {
-  return LegacyReader(bytes.size()).read(*legacy::GetModel(bytes.data()));
+Result<Graph> read_legacy_graph(std::span<const std::uint8_t> bytes, const Limits& limits) {
+  return LegacyReader(bytes.size(), limits).read(*legacy::GetModel(bytes.data()));
 }
 
 }  // namespace dabnn

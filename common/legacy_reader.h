@@ -14,6 +14,6 @@ bool is_legacy_file(std::span<const std::uint8_t> bytes);
 
 // Maps such a file onto our operators. Its input is [1, H, W, C], and its output is the last
 // layer's.
-Result<Graph> read_legacy_graph(std::span<const std::uint8_t> bytes);
+Result<Graph> read_legacy_graph(std::span<const std::uint8_t> bytes, const Limits& limits);
 
 }  // namespace dabnn

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -65,7 +66,25 @@ struct Binarizer {
   std::vector<std::uint8_t> inverted;
   std::vector<float> offset;
   std::vector<float> padding;
+
+  // Returns s.
+  int sign(std::size_t channel, float x) const {
+    const float upper = (upper_threshold.empty() ? threshold : upper_threshold)[channel];
+    const int level = static_cast<int>(x >= threshold[channel]) + static_cast<int>(x >= upper) - 1;
+    return inverted[channel] != 0 ? -level : level;
+  }
 };
+
+// What a binarizer holds for each channel, at most.
+constexpr std::size_t kBinarizerChannelBytes = 4 * sizeof(float) + 1;
+
+// The binarizer of JDAI-CV/dabnn: x > 0 is +1, and all else is -1, padding too.
+inline Binarizer legacy_binarizer(std::size_t channels) {
+  return {.threshold = std::vector<float>(channels, std::numeric_limits<float>::denorm_min()),
+          .inverted = std::vector<std::uint8_t>(channels),
+          .offset = std::vector<float>(channels),
+          .padding = std::vector<float>(channels, -1)};
+}
 
 enum class WeightType : std::uint8_t { kFloat, kBit, kInt8 };
 
@@ -87,6 +106,7 @@ struct Conv {
   std::vector<float> bias;
   std::optional<Binarizer> binarizer;  // needs bit weights
   std::optional<Quantizer> quantizer;  // goes with int8 weights
+  bool calibrated = false;             // `--int8` chose the quantizer, not the ONNX file
 
   std::size_t weights_per_filter(std::size_t channels) const {
     return window.taps() * (channels / groups);

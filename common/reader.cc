@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "allowance.h"
 #include "checksum.h"
 #include "dab_generated.h"
 #include "errors.h"
@@ -9,6 +10,8 @@
 
 namespace dabnn {
 namespace {
+
+constexpr std::size_t kHeaderBytes = 8;
 
 Window window_of(const file::Window* window) {
   const auto extent = [](const file::Extent& e) {
@@ -21,10 +24,28 @@ Quantizer quantizer_of(const file::Quantizer* quantizer) {
   return {quantizer->scale(), quantizer->zero_point()};
 }
 
+Preprocessing preprocessing_of(const file::Preprocessing& stored) {
+  const auto colour = [](const file::Colour* c) {
+    return std::array{c->first(), c->second(), c->third()};
+  };
+  return {colour(stored.mean()), colour(stored.deviation()), stored.crop(), stored.stretch(),
+          stored.bgr()};
+}
+
+// Reads the version alone, since a newer file's other fields may not be what we know. 0 is none.
+std::uint32_t version_of(std::span<const std::uint8_t> body) {
+  flatbuffers::Verifier verifier(body.data(), body.size());
+  if (verifier.VerifyOffset(0) == 0) return 0;
+  const auto* root = flatbuffers::GetRoot<flatbuffers::Table>(body.data());
+  const bool sound = root->VerifyTableStart(verifier) &&
+                     root->VerifyField<std::uint32_t>(verifier, file::Model::VT_VERSION, 4);
+  return sound ? root->GetField<std::uint32_t>(file::Model::VT_VERSION, 0) : 0;
+}
+
 // Copies a structurally verified file into a graph. It notes a fault and carries on.
 class Reader {
  public:
-  explicit Reader(std::size_t file_bytes) : budget_(file_bytes) {}
+  Reader(std::size_t file_bytes, const Limits& limits) : budget_(file_bytes), allowance_(limits) {}
 
   Result<Graph> read(const file::Model& model) {
     each(model.tensors(), [this](const file::Tensor& t) {
@@ -33,6 +54,13 @@ class Reader {
     each(model.nodes(), [this](const file::Node& node) { add(node); });
     each(model.inputs(), [this](const file::Port& p) { graph_.inputs.push_back(port(p)); });
     each(model.outputs(), [this](const file::Port& p) { graph_.outputs.push_back(port(p)); });
+    each(model.names(), [this](const file::TensorName& n) {
+      graph_.names.push_back({string(n.name()), n.tensor(), list(n.shape()), list(n.order())});
+    });
+    each(model.labels(), [this](const auto& label) { graph_.labels.push_back(string(&label)); });
+    if (model.preprocessing() != nullptr)
+      graph_.preprocessing = preprocessing_of(*model.preprocessing());
+    DABNN_RETURN_IF_ERROR(allowance_.take(0));
     if (fault_ != nullptr) return invalid_model(fault_);
     return std::move(graph_);
   }
@@ -41,8 +69,13 @@ class Reader {
   template <class Tables, class Visit>
   void each(const Tables* tables, Visit visit) {
     for (std::uint32_t i = 0; tables != nullptr && i < tables->size() && fault_ == nullptr; ++i) {
-      visit(*tables->Get(i));
+      if (allow(sizeof(TensorName))) visit(*tables->Get(i));
     }
+  }
+
+  bool allow(std::uint64_t bytes) {
+    if (!allowance_.take(bytes).ok()) fault_ = "the model is too large";
+    return fault_ == nullptr;
   }
 
   // Tables can share a list, which would let a small file unpack into any amount of memory.
@@ -94,12 +127,14 @@ class Reader {
                 list(op.weight_offset()),
                 list(op.scale()),
                 list(op.bias())};
+    result.calibrated = op.calibrated();
     if (op.quantizer() != nullptr) result.quantizer = quantizer_of(op.quantizer());
     if (op.binarizer() != nullptr) {
       // Every channel has a weight, which bounds what is allocated before validation.
       const bool known = !inputs.empty() && inputs[0] < graph_.tensors.size();
       const std::size_t channels = known ? channel_count(graph_.shape(inputs[0])) : 0;
-      const bool plausible = channels / 8 <= result.packed_weights.size();
+      const bool plausible = channels / 8 <= result.packed_weights.size() &&
+                             allow(std::uint64_t{channels} * kBinarizerChannelBytes);
       result.binarizer = binarizer(*op.binarizer(), plausible ? channels : 0);
     }
     return result;
@@ -157,6 +192,7 @@ class Reader {
 
   Graph graph_;
   std::size_t budget_;
+  Allowance allowance_;
   const char* fault_ = nullptr;
 };
 
@@ -168,14 +204,17 @@ std::uint32_t stored_checksum(std::span<const std::uint8_t> bytes) {
   return checksum;
 }
 
-Result<Graph> read_graph(std::span<const std::uint8_t> bytes) {
-  constexpr std::size_t kHeaderBytes = 8;
+bool has_identifier(std::span<const std::uint8_t> bytes) {
+  return bytes.size() >= kHeaderBytes && file::ModelBufferHasIdentifier(bytes.data());
+}
+
+Result<Graph> read_graph(std::span<const std::uint8_t> bytes, const Limits& limits) {
   if (bytes.size() < kHeaderBytes + kChecksumBytes) {
     return invalid_model("the file is truncated or is not a dabnn model: it has ", bytes.size(),
                          " bytes");
   }
-  if (!file::ModelBufferHasIdentifier(bytes.data())) {
-    if (is_legacy_file(bytes)) return read_legacy_graph(bytes);
+  if (!has_identifier(bytes)) {
+    if (is_legacy_file(bytes)) return read_legacy_graph(bytes, limits);
     return invalid_model(
         "the file is damaged or is not a dabnn model; onnx2bnn makes one from an ONNX file");
   }
@@ -183,17 +222,20 @@ Result<Graph> read_graph(std::span<const std::uint8_t> bytes) {
   if (stored_checksum(bytes) != crc32(body)) {
     return invalid_model("the file is truncated or damaged: its checksum is wrong");
   }
-  flatbuffers::Verifier verifier(body.data(), body.size());
-  if (!file::VerifyModelBuffer(verifier)) return invalid_model("the file's structure is damaged");
-  const file::Model& model = *file::GetModel(body.data());
-  if (model.version() > kFormatVersion) {
+  const std::uint32_t version = version_of(body);
+  if (version > kFormatVersion) {
     return Status(StatusCode::kUnsupported,
-                  text("the file has format version ", model.version(),
+                  text("the file has format version ", version,
                        ", which is newer than this library's ", kFormatVersion));
   }
-  if (model.version() == 0) return invalid_model("the file has no format version");
-  DABNN_ASSIGN_OR_RETURN(Graph graph, Reader(body.size()).read(model));
-  DABNN_RETURN_IF_ERROR(validate(graph));
+  flatbuffers::Verifier verifier(body.data(), body.size());
+  if (!file::VerifyModelBuffer(verifier)) return invalid_model("the file's structure is damaged");
+  if (version == 0) return invalid_model("the file has no format version");
+  const file::Model& model = *file::GetModel(body.data());
+  if (model.nodes() != nullptr)
+    DABNN_RETURN_IF_ERROR(check_node_count(model.nodes()->size(), limits));
+  DABNN_ASSIGN_OR_RETURN(Graph graph, Reader(body.size(), limits).read(model));
+  DABNN_RETURN_IF_ERROR(validate(graph, limits));
   return graph;
 }
 

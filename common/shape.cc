@@ -1,22 +1,24 @@
 #include "shape.h"
 
 #include <algorithm>
+#include <numeric>
 
+#include "allowance.h"
 #include "errors.h"
 
 namespace dabnn {
 
-Status check_limits(const Shape& shape) {
-  if (shape.size() > kMaxRank) {
-    return {StatusCode::kResourceExhausted,
-            text("a tensor has ", shape.size(), " axes, over the limit of ", kMaxRank)};
-  }
+Status check_limits(const Shape& shape, const Limits& limits) {
+  DABNN_RETURN_IF_ERROR(check_limit("a tensor's rank of ", shape.size(),
+                                    std::min<std::uint64_t>(limits.rank, kMaxRank), "rank"));
+  const auto most =
+      static_cast<std::int64_t>(std::min<std::uint64_t>(limits.tensor_elements, kMaxElements));
   std::int64_t count = 1;
   for (const std::int64_t size : shape) {
     if (size < 0) return invalid_model("shape ", shape, " has a negative size");
-    if (size > kMaxElements / count) {
+    if (size > most / count) {
       return {StatusCode::kResourceExhausted,
-              text("shape ", shape, " is over the limit of ", kMaxElements, " elements")};
+              text("shape ", shape, " is over the limit of ", most, " elements (tensor_elements)")};
     }
     count *= std::max<std::int64_t>(size, 1);
   }
@@ -55,6 +57,22 @@ std::optional<Shape> broadcast(const Shape& a, const Shape& b) {
 Shape with_rank(Shape shape, std::size_t rank) {
   if (shape.size() < rank) shape.insert(shape.begin(), rank - shape.size(), 1);
   return shape;
+}
+
+Shape plain_order(std::size_t rank) {
+  Shape order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+Shape inverse_order(const Shape& order) {
+  Shape inverse(order.size());
+  for (std::int64_t i = 0; i < std::ssize(order); ++i) inverse[order[i]] = i;
+  return inverse;
+}
+
+bool is_order(const Shape& order, std::size_t rank) {
+  return order.size() == rank && std::ranges::is_permutation(order, plain_order(rank));
 }
 
 Shape permuted(const Shape& values, const Shape& order) {

@@ -166,11 +166,8 @@ Result<Shape> rule(const Reshape& reshape, const Shapes& in) {
 }
 
 Result<Shape> rule(const Transpose& transpose, const Shapes& in) {
-  Shape sorted = transpose.order;
-  std::sort(sorted.begin(), sorted.end());
-  bool complete = sorted.size() == in[0].size();
-  for (std::int64_t i = 0; complete && i < std::ssize(sorted); ++i) complete = sorted[i] == i;
-  if (!complete) return invalid_model(transpose.order, " is no order of the axes of ", in[0]);
+  if (!is_order(transpose.order, in[0].size()))
+    return invalid_model(transpose.order, " is no order of the axes of ", in[0]);
   return permuted(in[0], transpose.order);
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "allowance.h"
 #include "errors.h"
+#include "image_layout.h"
 #include "shape_rules.h"
 
 namespace dabnn {
@@ -10,10 +12,13 @@ namespace {
 
 class Validator {
  public:
-  explicit Validator(const Graph& graph) : graph_(graph), defined_(graph.tensors.size()) {}
+  Validator(const Graph& graph, const Limits& limits)
+      : graph_(graph), limits_(limits), defined_(graph.tensors.size()) {}
 
   Status run() {
     if (graph_.outputs.empty()) return invalid_model("the model has no outputs");
+    DABNN_RETURN_IF_ERROR(check_node_count(
+        std::max({graph_.nodes.size(), graph_.inputs.size(), graph_.outputs.size()}), limits_));
     for (TensorId id = 0; id < graph_.tensors.size(); ++id) {
       DABNN_RETURN_IF_ERROR(check_tensor(graph_.tensors[id]));
       defined_[id] = graph_.tensors[id].is_constant();
@@ -25,12 +30,40 @@ class Validator {
       }
     }
     for (const Port& port : graph_.outputs) DABNN_RETURN_IF_ERROR(use(port.tensor));
-    return {};
+    for (const TensorName& named : graph_.names) DABNN_RETURN_IF_ERROR(check_name(named));
+    return check_metadata();
   }
 
  private:
-  static Status check_tensor(const Tensor& tensor) {
-    DABNN_RETURN_IF_ERROR(check_limits(tensor.shape));
+  Status check_name(const TensorName& named) const {
+    DABNN_RETURN_IF_ERROR(use(named.tensor));
+    DABNN_RETURN_IF_ERROR(check_limits(named.shape));
+    if (is_order(named.order, named.shape.size()) &&
+        element_count(named.shape) == element_count(graph_.shape(named.tensor))) {
+      return {};
+    }
+    return invalid_model("the name ", in_quotes(named.name), " doesn't fit its tensor");
+  }
+
+  Status check_metadata() const {
+    const Port& output = graph_.outputs[0];
+    const Shape& scores = graph_.shape(output.tensor);
+    // Whole numbers are classes themselves, from an ArgMax or a TopK.
+    if (!graph_.labels.empty() && output.type == ElementType::kFloat32 &&
+        std::ranges::count(scores, std::ssize(graph_.labels)) == 0) {
+      return invalid_model("there are ", graph_.labels.size(), " label names, but output ",
+                           in_quotes(output.name), " has shape ", scores);
+    }
+    if (!graph_.preprocessing) return {};
+    if (graph_.inputs.empty()) return invalid_model("there is preprocessing, but no input");
+    const Port& input = graph_.inputs[0];
+    Status status = image_layout_of(input.name, graph_.shape(input.tensor)).status();
+    if (status.ok()) status = check_preprocessing(*graph_.preprocessing);
+    return status.ok() ? status : invalid_model(status.message());
+  }
+
+  Status check_tensor(const Tensor& tensor) const {
+    DABNN_RETURN_IF_ERROR(check_limits(tensor.shape, limits_));
     const std::size_t count = element_count(tensor.shape);
     if (count == 0) return invalid_model("a tensor has the empty shape ", tensor.shape);
     if (tensor.is_constant() && tensor.constant.size() != count) {
@@ -61,11 +94,16 @@ class Validator {
   }
 
   const Graph& graph_;
+  const Limits& limits_;
   std::vector<bool> defined_;
 };
 
 }  // namespace
 
-Status validate(const Graph& graph) { return Validator(graph).run(); }
+Status validate(const Graph& graph, const Limits& limits) { return Validator(graph, limits).run(); }
+
+Status check_node_count(std::uint64_t count, const Limits& limits) {
+  return check_limit("the model's node count of ", count, limits.nodes, "nodes");
+}
 
 }  // namespace dabnn

@@ -1,12 +1,16 @@
 #pragma once
 
+#include "dabnn/limits.h"
 #include "dabnn/status.h"
 #include "graph.h"
 
 namespace dabnn {
 
-// Checks that every tensor is defined once before it is read, and that all shapes, attributes and
-// data agree. The runtime trusts a graph that passes.
-Status validate(const Graph& graph);
+// Checks that every tensor is defined once before it is read, that all shapes, attributes and data
+// agree, and that the graph is within `limits`. The runtime trusts a graph that passes.
+Status validate(const Graph& graph, const Limits& limits = {});
+
+// For a reader, before it unpacks that many.
+Status check_node_count(std::uint64_t count, const Limits& limits);
 
 }  // namespace dabnn

@@ -27,7 +27,11 @@ file::Quantizer stored(const Quantizer& quantizer) {
 // An upper bound on the file's size, since FlatBuffers aborts on passing its limit.
 std::uint64_t most_bytes(const Graph& graph) {
   constexpr std::uint64_t kPerTable = 512;
-  std::uint64_t bytes = kPerTable * (1 + graph.inputs.size() + graph.outputs.size());
+  std::uint64_t bytes = kPerTable;
+  for (const Port& port : graph.inputs) bytes += kPerTable + port.name.size();
+  for (const Port& port : graph.outputs) bytes += kPerTable + port.name.size();
+  for (const TensorName& named : graph.names) bytes += kPerTable + named.name.size();
+  for (const std::string& label : graph.labels) bytes += 16 + label.size();
   for (const Tensor& t : graph.tensors) bytes += kPerTable + 4 * t.constant.size();
   for (const Node& node : graph.nodes) {
     bytes += 4 * kPerTable + node.name.size() + node.note.size() + 4 * node.inputs.size();
@@ -50,8 +54,12 @@ class Writer {
     const auto nodes = each(graph.nodes);
     const auto inputs = each(graph.inputs);
     const auto outputs = each(graph.outputs);
+    const auto names = each(graph.names);
+    const auto labels = each(graph.labels);
+    const auto preprocessing = graph.preprocessing ? table(*graph.preprocessing) : 0;
     file::FinishModelBuffer(
-        out_, file::CreateModelDirect(out_, kFormatVersion, &tensors, &nodes, &inputs, &outputs));
+        out_, file::CreateModelDirect(out_, kFormatVersion, &tensors, &nodes, &inputs, &outputs,
+                                      unless_empty(names), unless_empty(labels), preprocessing));
     std::vector<std::uint8_t> bytes(out_.GetSize() + kChecksumBytes);
     std::memcpy(bytes.data(), out_.GetBufferPointer(), out_.GetSize());
     const std::uint32_t checksum = crc32({bytes.data(), out_.GetSize()});
@@ -93,7 +101,7 @@ class Writer {
                                   static_cast<file::WeightType>(op.weight_type),
                                   unless_empty(op.float_weights), unless_empty(op.packed_weights),
                                   unless_empty(op.weight_offset), &op.scale, &op.bias, binarizer,
-                                  op.quantizer ? &quantizer : nullptr);
+                                  op.quantizer ? &quantizer : nullptr, op.calibrated);
   }
   auto table(const Pool& op) {
     const auto window = stored(op.window);
@@ -154,6 +162,21 @@ class Writer {
   Offset<file::Port> table(const Port& port) {
     return file::CreatePort(out_, string(port.name), port.tensor,
                             static_cast<file::ElementType>(port.type));
+  }
+
+  Offset<file::TensorName> table(const TensorName& named) {
+    const auto name = string(named.name);
+    const auto shape = out_.CreateVector(named.shape);
+    const auto order = out_.CreateVector(named.order);
+    return file::CreateTensorName(out_, name, named.tensor, shape, order);
+  }
+
+  Offset<flatbuffers::String> table(const std::string& label) { return out_.CreateString(label); }
+
+  Offset<file::Preprocessing> table(const Preprocessing& p) {
+    const file::Colour mean(p.mean[0], p.mean[1], p.mean[2]);
+    const file::Colour deviation(p.deviation[0], p.deviation[1], p.deviation[2]);
+    return file::CreatePreprocessing(out_, &mean, &deviation, p.crop, p.stretch, p.bgr);
   }
 
   template <class T>

@@ -9,6 +9,7 @@
 #include "import/importer.h"
 #include "passes/passes.h"
 #include "refusal.h"
+#include "report.h"
 
 namespace dabnn::converter {
 namespace {
@@ -63,7 +64,7 @@ void check_dynamic_batch(const OnnxModel& model, const Options& options,
     const std::vector<Shape> doubled = resolve_shapes(model, options, 2);
     if (doubled == single) return;
     for (std::size_t i = 0; i < single.size(); ++i) is_batched.push_back(single[i] != doubled[i]);
-    pair = import_graph(model, doubled, outputs);
+    pair = import_graph(model, doubled, outputs, options.limits);
   } catch (const Refusal&) {
     return;  // The graph itself works on one sample at most.
   }
@@ -75,6 +76,7 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
                const Options& options) {
   Conversion result;
   Draft draft;
+  ChosenLayers chosen;
   {
     const OnnxModel model = parse_onnx(onnx, folder);
     std::vector<std::string> outputs = model.outputs;
@@ -84,7 +86,8 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
     require(!outputs.empty(), "the model has no outputs");
     VLOG(1) << "read " << model.nodes.size() << " nodes of opset " << model.opset;
     check_dynamic_batch(model, options, outputs);
-    draft = import_graph(model, resolve_shapes(model, options, 1), outputs);
+    draft = import_graph(model, resolve_shapes(model, options, 1), outputs, options.limits);
+    chosen = choose_layers(model, draft.graph, options.reinterpretation);
     result.onnx_bytes = onnx.size() + model.external_bytes;
   }
   Graph& graph = draft.graph;
@@ -95,6 +98,7 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
   after("import");
   binarize(graph);
   use_given_int8(draft);
+  result.warnings = reinterpret(graph, options.reinterpretation.level, chosen);
   after("binarize");
   fold_pads(graph);
   after("fold pads");
@@ -108,9 +112,13 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
   drop_unused_tensors(graph);
   if (!options.int8_samples.empty()) result.int8 = calibrate(graph, options.int8_samples);
 
+  graph.labels = options.labels;
+  graph.preprocessing = options.preprocessing;
+
   result.bytes = must(write_graph(graph));
   // A file that wouldn't load is refused here, where its author can still act on it.
-  must(Model::from_bytes(result.bytes.data(), result.bytes.size()));
+  must(Model::from_bytes(result.bytes.data(), result.bytes.size(), {.limits = options.limits}));
+  for (std::string& warning : find_warnings(graph)) result.warnings.push_back(std::move(warning));
   result.graph = std::move(graph);
   return result;
 }

@@ -9,6 +9,7 @@
 
 #include "graph.h"
 #include "passes/calibrate.h"
+#include "passes/reinterpret.h"
 
 namespace dabnn::converter {
 
@@ -19,6 +20,11 @@ struct Options {
   std::vector<std::string> extra_outputs;
   // If any, one .npy file for each input to calibrate int8 layers on.
   std::vector<std::string> int8_samples;
+  Reinterpretation reinterpretation;
+  // To store in the file.
+  std::vector<std::string> labels;
+  std::optional<Preprocessing> preprocessing;
+  Limits limits;
 };
 
 struct Conversion {
@@ -26,6 +32,7 @@ struct Conversion {
   std::vector<std::uint8_t> bytes;  // of the .dab file
   std::uint64_t onnx_bytes = 0;     // with its external data
   std::optional<Agreement> int8;
+  std::vector<std::string> warnings;
 };
 
 // `folder` is where the model's external data lies.

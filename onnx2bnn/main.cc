@@ -1,51 +1,57 @@
 #include <glog/logging.h>
 
-#include <charconv>
 #include <filesystem>
 
 #include "command_line.h"
-#include "convert.h"
 #include "dabnn/model.h"
 #include "errors.h"
 #include "file.h"
-#include "import/importer.h"
+#include "flags.h"
+#include "json.h"
 #include "output_file.h"
 #include "report.h"
 
 namespace dabnn::converter {
 namespace {
 
-// Reads "NAME=1,3,224,224". The name may itself hold an equals sign, or be left out.
-void add_input_shape(const std::string& argument, Options& options) {
-  const std::size_t sizes_at = argument.rfind('=') + 1;  // 0 if there is none
-  Shape shape;
-  for (const std::string& word : CLI::detail::split(argument.substr(sizes_at), ',')) {
-    const std::string digits = CLI::detail::trim_copy(word);
-    const auto [end, error] =
-        std::from_chars(digits.data(), digits.data() + digits.size(), shape.emplace_back());
-    if (error != std::errc() || *end != 0 || shape.back() < 1) {
-      throw CLI::ValidationError("--input-shape",
-                                 in_quotes(argument) + " should look like image=1,3,224,224");
-    }
+Json describe(const Conversion& conversion) {
+  Json layers = Json::array();
+  for (const LayerReport& layer : report_layers(conversion.graph)) {
+    layers.push_back({{"name", layer.name},
+                      {"kind", layer.kind},
+                      {"runs_as", layer.runs_as},
+                      {"weights", layer.weights},
+                      {"float_bytes", layer.float_bytes},
+                      {"stored_bytes", layer.stored_bytes},
+                      {"why", layer.why}});
   }
-  options.input_shapes[argument.substr(0, std::max<std::size_t>(sizes_at, 1) - 1)] = shape;
+  return {{"layers", layers},
+          {"onnx_bytes", conversion.onnx_bytes},
+          {"dab_bytes", conversion.bytes.size()},
+          {"warnings", conversion.warnings},
+          {"text", format_report(conversion)}};
 }
 
-Status convert_file(const std::string& source, const std::string& target, const Options& options) {
-  if (same_file(source, target))
+Status convert_file(const Flags& flags) {
+  const std::string& source = flags.source;
+  if (same_file(source, flags.target))
     return invalid_argument("the output would overwrite the ONNX file ", source);
-  DABNN_ASSIGN_OR_RETURN(const auto onnx, read_file(source, INT32_MAX));
+  DABNN_ASSIGN_OR_RETURN(const Options options, complete_options(flags));
+  DABNN_ASSIGN_OR_RETURN(const auto onnx, read_file(source, options.limits.file_bytes));
   const auto conversion = convert(onnx, std::filesystem::absolute(source).parent_path(), options);
   if (!conversion.ok()) {
     const Status& failure = conversion.status();
     return failure.code() == StatusCode::kUnsupported ? failure : within(source, failure);
   }
-  OutputFile file(target);
+  OutputFile file(flags.target);
   DABNN_RETURN_IF_ERROR(file.write(conversion->bytes));
   DABNN_RETURN_IF_ERROR(file.commit());
-  std::cout << format_report(conversion.value()) << std::flush;
-  for (const std::string& warning : find_warnings(conversion->graph))
-    std::cerr << "onnx2bnn: warning: " << printable(warning) << '\n';
+  if (flags.json) {
+    print(describe(conversion.value()));
+  } else {
+    std::cout << format_report(conversion.value()) << std::flush;
+  }
+  for (const std::string& warning : conversion->warnings) warn("onnx2bnn", warning);
   return {};
 }
 
@@ -53,34 +59,14 @@ int main(int argc, char** argv) {
   CLI::App app("Converts an ONNX model into a .dab file, packing its binary layers.", "onnx2bnn");
   app.set_version_flag("--version", version());
   app.footer("Example: onnx2bnn net.onnx net.dab --input-shape image=1,3,224,224");
-  std::string source;
-  std::string target;
-  Options options;
-  app.add_option("onnx", source, "The ONNX model")->required();
-  app.add_option("dab", target, "The file to write")->required();
-  const auto add_input_shapes = [&](const std::vector<std::string>& arguments) {
-    for (const std::string& argument : arguments) add_input_shape(argument, options);
-  };
-  app.add_option_function<std::vector<std::string>>(
-         "--input-shape", add_input_shapes, "NAME=1,3,224,224: set an input's dynamic sizes")
-      ->allow_extra_args(false);
-  app.add_option("--output", options.extra_outputs, "Keep this inner tensor as one more output")
-      ->allow_extra_args(false);
-  app.add_option("--int8", options.int8_samples,
-                 "[NAME=]SAMPLES.npy, once for each input: quantize the layers that aren't binary, "
-                 "which changes the answers a little")
-      ->allow_extra_args(false);
-  app.add_flag_callback("--verbose", [] { FLAGS_v = 1; }, "Log each pass");
-  const auto list_operators = [] {
-    for (const std::string& name : supported_operators()) std::cout << name << '\n';
-    throw CLI::Success();
-  };
-  app.add_flag_callback("--list-operators", list_operators, "List the ONNX operators that convert");
+  Flags flags;
+  add_flags(app, flags);
   if (const auto status = parse_command_line(app, argc, argv)) return *status;
 
   FLAGS_logtostderr = true;
+  if (flags.verbose) FLAGS_v = 1;
   google::InitGoogleLogging(argv[0]);
-  return report_outcome("onnx2bnn", [&] { return convert_file(source, target, options); });
+  return report_outcome("onnx2bnn", [&] { return convert_file(flags); });
 }
 
 }  // namespace

@@ -27,29 +27,40 @@ std::string describe_agreement(const Agreement& a) {
 
 }  // namespace
 
+std::vector<LayerReport> report_layers(const Graph& graph) {
+  std::vector<LayerReport> layers;
+  for (const Node& node : graph.nodes) {
+    LayerReport layer{.name = node.name,
+                      .kind = "matrix product",
+                      .runs_as = is_binary(node.op) ? "binary" : "float",
+                      .why = node.note};
+    if (const auto* conv = node.as<Conv>()) {
+      constexpr std::array kWeightTypes{"float", "bits", "int8"};
+      const std::size_t channels = channel_count(graph.shape(node.inputs[0]));
+      layer.kind = describe_kind(graph, node, *conv);
+      if (conv->quantizer) layer.runs_as = "int8";
+      layer.weights = kWeightTypes[static_cast<int>(conv->weight_type)];
+      layer.float_bytes = std::uint64_t{4} * conv->weights_per_filter(channels) * conv->outputs;
+      layer.stored_bytes = 4 * conv->float_weights.size() + conv->packed_weights.size();
+      if (conv->binarizer && !conv->binarizer->upper_threshold.empty())
+        layer.why = "its input can be 0 too; when it is, the layer takes two passes";
+    } else if (node.as<MatMul>() == nullptr) {
+      continue;
+    }
+    layers.push_back(std::move(layer));
+  }
+  return layers;
+}
+
 std::string format_report(const Conversion& conversion) {
-  const Graph& graph = conversion.graph;
   std::vector<std::vector<std::string>> rows{
       {"layer", "kind", "runs as", "weights", "as float", "stored", "why"}};
   std::size_t binary = 0;
-  for (const Node& node : graph.nodes) {
-    if (is_binary(node.op)) ++binary;
-    if (node.as<MatMul>() != nullptr)
-      rows.push_back({node.name, "matrix product", is_binary(node.op) ? "binary" : "float", "", "",
-                      "", node.note});
-    const auto* conv = node.as<Conv>();
-    if (conv == nullptr) continue;
-    constexpr std::array kWeightTypes{"float", "bits", "int8"};
-    const std::uint64_t count =
-        conv->weights_per_filter(channel_count(graph.shape(node.inputs[0]))) * conv->outputs;
-    std::string why = node.note;
-    if (conv->binarizer && !conv->binarizer->upper_threshold.empty())
-      why = "its input can be 0 too; when it is, the layer takes two passes";
-    rows.push_back({node.name, describe_kind(graph, node, *conv),
-                    conv->binarizer ? "binary" : (conv->quantizer ? "int8" : "float"),
-                    kWeightTypes[static_cast<int>(conv->weight_type)], human_bytes(4 * count),
-                    human_bytes(4 * conv->float_weights.size() + conv->packed_weights.size()),
-                    why});
+  for (const LayerReport& layer : report_layers(conversion.graph)) {
+    if (layer.runs_as == "binary") ++binary;
+    const auto size = [](std::uint64_t bytes) { return bytes > 0 ? human_bytes(bytes) : ""; };
+    rows.push_back({layer.name, layer.kind, layer.runs_as, layer.weights, size(layer.float_bytes),
+                    size(layer.stored_bytes), layer.why});
   }
   std::string report = rows.size() > 1 ? format_table(rows, "llllrrl") + "\n" : "";
   if (conversion.int8) report += describe_agreement(*conversion.int8);
@@ -75,7 +86,7 @@ std::vector<std::string> find_warnings(const Graph& graph) {
   }
   const std::string cause =
       "If training binarized its activations, the export probably lost its Sign, as it does with "
-      "`x.data = x.data.sign()`; see docs/converting.md";
+      "`x.data = x.data.sign()`; see docs/training.md";
   std::vector<std::string> warnings;
   if (!has_binary) {
     warnings.push_back("the model has no binary layer. " + cause);

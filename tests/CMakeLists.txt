@@ -28,6 +28,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|x86_64)$" AND NOT CMAKE_CXX_FLAGS M
   endif()
 endif()
 
+add_subdirectory(fuzz)
 if(TARGET dabnn_skels)
   add_subdirectory(dsp)
 endif()

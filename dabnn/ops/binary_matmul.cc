@@ -10,13 +10,9 @@ namespace {
 // Packs a line of values as pairs of words: which are not 0, and which are +1. Returns their sum.
 std::int64_t pack_line(const Binarizer& binarizer, const float* values, std::size_t stride,
                        std::size_t count, std::uint64_t* words) {
-  const float lower = binarizer.threshold[0];
-  const float upper = binarizer.upper_threshold.empty() ? lower : binarizer.upper_threshold[0];
   std::int64_t sum = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    const int level = static_cast<int>(values[i * stride] >= lower) +
-                      static_cast<int>(values[i * stride] >= upper) - 1;
-    const int sign = binarizer.inverted[0] != 0 ? -level : level;
+    const int sign = binarizer.sign(0, values[i * stride]);
     std::uint64_t* pair = words + i / 64 * 2;
     if (i % 64 == 0) pair[0] = pair[1] = 0;
     pair[0] |= static_cast<std::uint64_t>(sign != 0) << i % 64;
@@ -52,8 +48,8 @@ class BinaryMatMulStep final : public Step {
   }
 
   std::string kernel() const override { return "binary_matmul"; }
-  std::size_t scratch_bytes() const override {
-    return (rows_ + columns_) * line_words_ * sizeof(std::uint64_t);
+  std::uint64_t scratch_bytes() const override {
+    return std::uint64_t{rows_ + columns_} * line_words_ * sizeof(std::uint64_t);
   }
 
  private:

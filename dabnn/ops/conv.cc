@@ -33,7 +33,7 @@ class ConvStep : public Step {
   }
 
   std::string kernel() const override { return convolver_.layout().kernel->name; }
-  std::size_t scratch_bytes() const override { return convolver_.scratch_bytes(); }
+  std::uint64_t scratch_bytes() const override { return convolver_.scratch_bytes(); }
 
  protected:
   const Convolver& convolver() const { return convolver_; }
@@ -135,8 +135,8 @@ class PooledConvStep final : public ConvStep {
                             convolver().work() * layout.images, pool_rows);
   }
 
-  std::size_t scratch_bytes() const override {
-    return ring_bytes() + convolver().scratch_bytes() + pooler_.scratch_bytes();
+  std::uint64_t scratch_bytes() const override {
+    return std::uint64_t{ring_bytes()} + convolver().scratch_bytes() + pooler_.scratch_bytes();
   }
 
  private:

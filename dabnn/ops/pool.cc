@@ -27,7 +27,7 @@ class PoolStep final : public Step {
   }
 
   std::string kernel() const override { return text("pool_", pooler_.kernel_set()); }
-  std::size_t scratch_bytes() const override { return pooler_.scratch_bytes(); }
+  std::uint64_t scratch_bytes() const override { return pooler_.scratch_bytes(); }
 
  private:
   Pooler pooler_;

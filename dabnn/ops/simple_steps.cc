@@ -17,7 +17,7 @@ class SimpleStep final : public Step {
 
   void run(const Context& context) const override { run_(context); }
   std::string kernel() const override { return kernel_; }
-  std::size_t scratch_bytes() const override { return scratch_bytes_; }
+  std::uint64_t scratch_bytes() const override { return scratch_bytes_; }
 
  private:
   std::string kernel_;

@@ -100,7 +100,7 @@ class Step {
   virtual ~Step() = default;
   virtual void run(const Context& context) const = 0;
   virtual std::string kernel() const = 0;
-  virtual std::size_t scratch_bytes() const { return 0; }
+  virtual std::uint64_t scratch_bytes() const { return 0; }
   // Null unless it is a dense layer.
   virtual const DenseWork* dense_work() const { return nullptr; }
 };

@@ -17,7 +17,8 @@ Tail::Tail(ChannelProgram program, const Thresholds& thresholds, const Views& vi
       threshold_(thresholds.threshold),
       inverted_(pack_flags(thresholds.inverted)),
       views_(views) {
-  if (program_.last.scale == std::vector<float>(program_.channels, 1)) program_.last.scale.clear();
+  if (std::ranges::all_of(program_.last.scale, [](float x) { return x == 1; }))
+    program_.last.scale.clear();
   const std::size_t padded = program_.channels + kernels::kChannelSlack;
   const auto pad = [padded](auto&... lists) {
     ((lists.empty() ? void() : lists.resize(padded)), ...);
@@ -25,7 +26,7 @@ Tail::Tail(ChannelProgram program, const Thresholds& thresholds, const Views& vi
   for (auto* stage : {&program_.first, &program_.last})
     pad(stage->scale, stage->bias, stage->low, stage->high);
   pad(program_.slope, threshold_);
-  inverted_.resize(bytes_for_bits(padded));
+  if (views_.bits) inverted_.resize(bytes_for_bits(padded));
 }
 
 void Tail::expect_whole_sums() {

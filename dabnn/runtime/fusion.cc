@@ -80,7 +80,7 @@ class Fuser {
   // An epilogue takes whole vectors of channels quickly, and a few odd ones slowly.
   bool starts_chain(const Node& node, Layer& layer) const {
     const std::size_t channels = layer.program.channels;
-    if (channels % 8 != 0 && channels < 64) return false;
+    if ((channels % 8 != 0 && channels < 64) || channels > kMostChainChannels) return false;
     for (const TensorId x : node.inputs) {
       if (graph_.tensors[x].is_constant() || !absorb(node, x, layer)) continue;
       layer.inputs = {x};

@@ -5,6 +5,7 @@
 #include "format.h"
 #include "guarded.h"
 #include "program.h"
+#include "tensor_names.h"
 
 namespace dabnn {
 namespace {
@@ -24,20 +25,25 @@ Result<kernels::Registry> choose_kernels(const ModelOptions& options) {
 
 Result<std::shared_ptr<const Program>> load(Bytes bytes, const ModelOptions& options) {
   DABNN_ASSIGN_OR_RETURN(const kernels::Registry registry, choose_kernels(options));
-  DABNN_ASSIGN_OR_RETURN(const Graph graph, read_graph(bytes));
+  DABNN_ASSIGN_OR_RETURN(Graph graph, read_graph(bytes, options.limits));
   const std::size_t file_bytes = bytes.size();
   const std::uint32_t checksum = stored_checksum(bytes);
+  const bool is_legacy = !has_identifier(bytes);
   bytes = Bytes();  // so that the weights are held twice at most
-  DABNN_ASSIGN_OR_RETURN(Program program, compile(graph, registry));
+  DABNN_RETURN_IF_ERROR(add_outputs(graph, options.extra_outputs));
+  DABNN_ASSIGN_OR_RETURN(Program program, compile(graph, registry, options.limits));
+  for (TensorName& named : graph.names) program.tensor_names.push_back(std::move(named.name));
+  program.labels = std::move(graph.labels);
+  program.preprocessing = graph.preprocessing;
+  program.is_legacy = is_legacy;
   program.file_bytes = file_bytes;
-  program.identity = text(version(), "-", checksum, "-", registry.sets().back()->name);
+  program.identity =
+      text(version(), "-", checksum, "-", program.steps.size(), "-", registry.sets().back()->name);
   return std::make_shared<const Program>(std::move(program));
 }
 
-Status check_size(std::uint64_t size) {
-  if (size <= kMaxFileBytes) return {};
-  return {StatusCode::kResourceExhausted,
-          text("a model of ", size, " bytes is over the limit of ", kMaxFileBytes)};
+std::uint64_t most_file_bytes(const ModelOptions& options) {
+  return std::min(options.limits.file_bytes, kMaxFileBytes);
 }
 
 }  // namespace
@@ -51,21 +57,11 @@ std::vector<std::string> instruction_sets() {
   return names;
 }
 
-std::vector<std::string> preferred_kernels() {
-  using enum kernels::Arithmetic;
-  const kernels::Registry registry;
-  std::vector<std::string> names;
-  for (const auto arithmetic : {kBinary, kBinaryDepthwise, kInt8, kFloat, kDepthwise}) {
-    names.emplace_back(registry.conv(arithmetic, 64, 1, true).name);
-  }
-  return names;
-}
-
 Model::Model(std::shared_ptr<const Program> program) : program_(std::move(program)) {}
 
 Result<Model> Model::from_file(const std::string& path, const ModelOptions& options) {
   return guarded([&]() -> Result<Model> {
-    DABNN_ASSIGN_OR_RETURN(Bytes bytes, read_file(path, kMaxFileBytes));
+    DABNN_ASSIGN_OR_RETURN(Bytes bytes, read_file(path, most_file_bytes(options)));
     auto program = load(std::move(bytes), options);
     if (!program.ok()) return within(path, program.status());
     return Model(std::move(program).value());
@@ -75,7 +71,7 @@ Result<Model> Model::from_file(const std::string& path, const ModelOptions& opti
 Result<Model> Model::from_bytes(const void* data, std::size_t size, const ModelOptions& options) {
   return guarded([&]() -> Result<Model> {
     if (data == nullptr && size > 0) return invalid_argument("the model's bytes are null");
-    DABNN_RETURN_IF_ERROR(check_size(size));
+    DABNN_RETURN_IF_ERROR(check_file_size(size, most_file_bytes(options)));
     const auto* first = static_cast<const std::uint8_t*>(data);
     DABNN_ASSIGN_OR_RETURN(auto program, load(Bytes(first, first + size), options));
     return Model(std::move(program));
@@ -85,7 +81,7 @@ Result<Model> Model::from_bytes(const void* data, std::size_t size, const ModelO
 Result<Model> Model::from_descriptor(int descriptor, std::uint64_t offset, std::uint64_t length,
                                      const ModelOptions& options) {
   return guarded([&]() -> Result<Model> {
-    DABNN_RETURN_IF_ERROR(check_size(length));
+    DABNN_RETURN_IF_ERROR(check_file_size(length, most_file_bytes(options)));
     DABNN_ASSIGN_OR_RETURN(Bytes bytes, read_range(descriptor, offset, length));
     DABNN_ASSIGN_OR_RETURN(auto program, load(std::move(bytes), options));
     return Model(std::move(program));
@@ -95,6 +91,10 @@ Result<Model> Model::from_descriptor(int descriptor, std::uint64_t offset, std::
 const std::vector<TensorInfo>& Model::inputs() const { return program_->inputs; }
 const std::vector<TensorInfo>& Model::outputs() const { return program_->outputs; }
 const std::vector<LayerInfo>& Model::layers() const { return program_->layers; }
+const std::vector<std::string>& Model::tensor_names() const { return program_->tensor_names; }
+const std::vector<std::string>& Model::labels() const { return program_->labels; }
+const std::optional<Preprocessing>& Model::preprocessing() const { return program_->preprocessing; }
+bool Model::is_legacy() const { return program_->is_legacy; }
 std::size_t Model::file_bytes() const { return program_->file_bytes; }
 std::size_t Model::arena_bytes() const { return program_->arena_bytes; }
 std::size_t Model::scratch_bytes_per_thread() const { return program_->scratch_bytes; }

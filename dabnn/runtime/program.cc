@@ -1,15 +1,28 @@
 #include "program.h"
 
 #include "aligned_bytes.h"
-#include "errors.h"
+#include "allowance.h"
+#include "footprint.h"
 #include "memory_plan.h"
+#include "tensor_names.h"
 
 namespace dabnn {
 namespace {
 
 using Kind = Layer::Kind;
 
-constexpr std::uint64_t kMaxArenaBytes = std::uint64_t{1} << 31;
+Status check_session_bytes(std::uint64_t bytes, const Limits& limits) {
+  return check_limit("a session's memory of ", bytes,
+                     std::min(limits.arena_bytes, Limits().arena_bytes), "arena_bytes");
+}
+
+std::uint64_t port_bytes(const Graph& graph) {
+  std::uint64_t elements = 0;
+  for (const auto* ports : {&graph.inputs, &graph.outputs}) {
+    for (const Port& port : *ports) elements += element_count(graph.shape(port.tensor));
+  }
+  return elements * sizeof(float);
+}
 
 std::vector<TensorInfo> describe(const Graph& graph, const std::vector<Port>& ports) {
   std::vector<TensorInfo> infos;
@@ -21,7 +34,8 @@ std::vector<TensorInfo> describe(const Graph& graph, const std::vector<Port>& po
   return infos;
 }
 
-LayerInfo describe(const Graph& graph, const Layer& layer, const Step& step) {
+LayerInfo describe(const Graph& graph, const Layer& layer, const Step& step,
+                   const std::vector<const std::string*>& names) {
   LayerInfo info{.name = layer.name,
                  .operation = layer.operation,
                  .kernel = step.kernel(),
@@ -33,8 +47,16 @@ LayerInfo describe(const Graph& graph, const Layer& layer, const Step& step) {
   info.note = layer.node->note;
   if (const auto* conv = layer.node->as<Conv>()) {
     info.multiply_adds = outputs * conv->weights_per_filter(channels);
+    if (conv->calibrated && conv->quantizer) {
+      const auto [scale, zero_point] = *conv->quantizer;
+      info.calibrated_range = {scale * static_cast<float>(-128 - zero_point),
+                               scale * static_cast<float>(127 - zero_point)};
+    }
   } else if (layer.node->as<MatMul>() != nullptr) {
     info.multiply_adds = outputs * channels;
+  }
+  for (const TensorId id : layer.node->inputs) {
+    if (info.multiply_adds > 0 && names[id] != nullptr) info.inputs.push_back(*names[id]);
   }
   return info;
 }
@@ -78,14 +100,14 @@ Result<StepPointer> prepare(const Graph& graph, const Layer& layer, const Memory
 
 }  // namespace
 
-Result<Program> compile(const Graph& graph, const kernels::Registry& registry) {
+Result<Program> compile(const Graph& graph, const kernels::Registry& registry,
+                        const Limits& limits) {
+  DABNN_RETURN_IF_ERROR(check_footprint(graph, registry, limits));
   Schedule schedule = fuse(graph);
   MemoryPlan memory = plan_memory(graph, schedule);
-  if (memory.arena_bytes > kMaxArenaBytes) {
-    return Status(StatusCode::kResourceExhausted,
-                  text("the model needs an arena of ", memory.arena_bytes,
-                       " bytes, over the limit of ", kMaxArenaBytes));
-  }
+  const std::uint64_t session_bytes = memory.arena_bytes + port_bytes(graph);
+  DABNN_RETURN_IF_ERROR(check_session_bytes(session_bytes, limits));
+  const auto names = nearest_names(graph);
   Program program{.inputs = describe(graph, graph.inputs),
                   .outputs = describe(graph, graph.outputs),
                   .constants = std::move(memory.constants),
@@ -93,9 +115,11 @@ Result<Program> compile(const Graph& graph, const kernels::Registry& registry) {
   for (const Layer& layer : schedule.layers) {
     auto step = prepare(graph, layer, memory, registry);
     if (!step.ok()) return within(text("layer ", in_quotes(layer.name)), step.status());
-    program.layers.push_back(describe(graph, layer, *step.value()));
+    const std::uint64_t scratch = step.value()->scratch_bytes();
+    DABNN_RETURN_IF_ERROR(check_session_bytes(session_bytes + scratch, limits));
+    program.layers.push_back(describe(graph, layer, *step.value(), names));
     program.scratch_bytes =
-        std::max(program.scratch_bytes, round_up(step.value()->scratch_bytes(), kCacheLine));
+        std::max(program.scratch_bytes, round_up<std::size_t>(scratch, kCacheLine));
     program.steps.push_back(std::move(step).value());
   }
   return program;

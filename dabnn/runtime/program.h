@@ -15,6 +15,10 @@ struct Program {
   std::vector<LayerInfo> layers;
   std::vector<StepPointer> steps;  // one for each layer
   std::vector<float> constants;
+  std::vector<std::string> tensor_names;
+  std::vector<std::string> labels;
+  std::optional<Preprocessing> preprocessing;
+  bool is_legacy = false;
   std::string identity;  // of the file, this library and the kernels
   std::size_t file_bytes = 0;
   std::size_t arena_bytes = 0;
@@ -22,6 +26,7 @@ struct Program {
 };
 
 // `graph` has passed validation.
-Result<Program> compile(const Graph& graph, const kernels::Registry& registry);
+Result<Program> compile(const Graph& graph, const kernels::Registry& registry,
+                        const Limits& limits);
 
 }  // namespace dabnn

@@ -13,6 +13,9 @@ namespace dabnn {
 // The graph's tensors keep their numbers, and packed forms of them follow.
 using ValueId = TensorId;
 
+// An epilogue has lists as long as the last axis, which in a flattened tensor can be all of it.
+constexpr std::size_t kMostChainChannels = 1 << 16;
+
 struct Value {
   std::size_t pixels = 0;
   std::size_t width = 0;  // of a pixel: floats, or bytes if packed

@@ -56,8 +56,10 @@ struct Session::State {
       std::fill(slots.begin() + kFirstPortSlot, slots.end(), as_slot(stand_in.data()));
       return Context(slots.data(), pool);
     };
-    return dsp::place_layers(offloader, options, text(program->identity, "-", pool.threads()),
-                             trial_context);
+    Status placed = dsp::place_layers(offloader, options,
+                                      text(program->identity, "-", pool.threads()), trial_context);
+    std::fill(slots.begin() + kFirstPortSlot, slots.end(), nullptr);
+    return placed;
   }
 
   Status check(List<Input> inputs, List<Output> outputs) const {
@@ -108,7 +110,6 @@ Session::~Session() = default;
 
 Result<Session> Session::create(const Model& model, const SessionOptions& options) {
   return guarded([&]() -> Result<Session> {
-    if (model.program_ == nullptr) return invalid_argument("the model has been moved from");
     if (options.threads < 1 || options.threads > kMaxThreads) {
       return invalid_argument("a session takes 1 to ", kMaxThreads, " threads, not ",
                               options.threads);
@@ -120,24 +121,29 @@ Result<Session> Session::create(const Model& model, const SessionOptions& option
 }
 
 [[gnu::noinline]] Status Session::run(List<Input> inputs, List<Output> outputs) {
-  if (state_ == nullptr) return invalid_argument("the session has been moved from");
-  State& s = *state_;
-  DABNN_RETURN_IF_ERROR(s.check(inputs, outputs));
-  std::size_t slot = kFirstPortSlot;
-  for (std::size_t i = 0; i < inputs.size(); ++i)
-    s.slots[slot++] = as_slot(s.in[i].load(inputs[i]));
-  for (std::size_t i = 0; i < outputs.size(); ++i)
-    s.slots[slot++] = as_slot(s.out[i].target(outputs[i]));
-  DABNN_RETURN_IF_ERROR(guarded([&s] {
+  return guarded([&]() -> Status {
+    if (state_ == nullptr) return invalid_argument("the session has been moved from");
+    State& s = *state_;
+    DABNN_RETURN_IF_ERROR(s.check(inputs, outputs));
+    std::size_t slot = kFirstPortSlot;
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      s.slots[slot++] = as_slot(s.in[i].load(inputs[i]));
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      s.slots[slot++] = as_slot(s.out[i].target(outputs[i]));
     s.run_steps();
-    return Status();
-  }));
-  for (std::size_t i = 0; i < outputs.size(); ++i) s.out[i].store(outputs[i]);
-  return {};
+    for (std::size_t i = 0; i < outputs.size(); ++i) s.out[i].store(outputs[i]);
+    return {};
+  });
 }
 
-const std::vector<double>& Session::layer_seconds() const { return state_->seconds; }
+const std::vector<double>& Session::layer_seconds() const {
+  static const std::vector<double> none;
+  return state_ != nullptr ? state_->seconds : none;
+}
 
-const DspReport& Session::dsp_report() const { return state_->offloader.report(); }
+const DspReport& Session::dsp_report() const {
+  static const DspReport none;
+  return state_ != nullptr ? state_->offloader.report() : none;
+}
 
 }  // namespace dabnn

@@ -9,6 +9,20 @@
 
 namespace dabnn::converter {
 
+namespace {
+
+// What folding takes beyond writing its result, in units of one written element.
+std::uint64_t extra_work(const Op& op, const Shape& input, const Shape& output) {
+  constexpr std::uint64_t kStepsPerUnit = 16;
+  if (std::holds_alternative<MatMul>(op))
+    return std::uint64_t{element_count(output)} * channel_count(input) / kStepsPerUnit;
+  if (const auto* top = std::get_if<TopK>(&op))
+    return std::uint64_t{element_count(input)} * (1 + top->count / kStepsPerUnit);
+  return std::holds_alternative<Reduce>(op) ? element_count(input) : 0;
+}
+
+}  // namespace
+
 Shape leading_order(const std::vector<Value>& inputs, std::size_t rank) {
   Shape order = plain_order(rank);
   std::pair<std::size_t, bool> best{0, false};
@@ -27,6 +41,7 @@ void Builder::note_quantized(const Value& output, const Value& input, const Valu
 }
 
 Value Builder::add_input(const std::string& name, ElementType type, const Shape& shape) {
+  budget_.check_tensor(shape);
   const TensorId tensor = draft_.graph.add_tensor({shape});
   draft_.graph.inputs.push_back({name, tensor, type});
   return {.type = type, .shape = shape, .tensor = tensor, .order = plain_order(shape.size())};
@@ -36,6 +51,8 @@ TensorId Builder::emit(Op op, std::vector<TensorId> inputs) {
   const bool is_lookup = std::holds_alternative<Lookup>(op);
   const TensorId output = must(draft_.graph.add_node(node_name_, std::move(op), std::move(inputs)));
   require(element_count(draft_.graph.shape(output)) > 0, "its output is empty");
+  budget_.check_tensor(draft_.graph.shape(output));
+  budget_.check_nodes(draft_.graph.nodes.size());
   if (is_lookup) lookups_[output] = draft_.graph.nodes.size() - 1;
   return output;
 }
@@ -50,6 +67,7 @@ TensorId Builder::reshaped(TensorId tensor, const Shape& shape) {
 TensorId Builder::store(const Value& x, const Shape& order) {
   if (x.is_constant()) {
     require(!x.constant->empty(), "it needs an empty tensor at run time");
+    budget_.work(x.constant->size());
     const Value stored = transpose(x, order);
     return draft_.graph.add_tensor(
         {stored.shape, {stored.constant->begin(), stored.constant->end()}});
@@ -63,7 +81,7 @@ TensorId Builder::store(const Value& x, const Shape& order) {
   return moves_.at(key);
 }
 
-Value Builder::fold(const Op& op, const std::vector<Value>& inputs, ElementType type) const {
+Value Builder::fold(const Op& op, const std::vector<Value>& inputs, ElementType type) {
   std::vector<Shape> shapes;
   std::vector<const double*> data;
   for (const Value& x : inputs) {
@@ -71,9 +89,8 @@ Value Builder::fold(const Op& op, const std::vector<Value>& inputs, ElementType 
     data.push_back(x.constant->data());
   }
   const Shape shape = must(output_shape(op, shapes));
-  const std::size_t most = std::max<std::size_t>(1 << 24, 4 * largest_stored_);
-  require(element_count(shape) <= most, "it makes a constant of shape ", shape,
-          ", over the limit of ", most, " elements");
+  budget_.make(shape);
+  budget_.work(extra_work(op, shapes[0], shape));
   std::vector<double> values(element_count(shape));
   evaluate<double>(op, {shapes, data, shape, values.data()});
   return make_constant(shape, std::move(values), type);

@@ -6,20 +6,18 @@
 #include <string>
 #include <tuple>
 
+#include "import/budget.h"
 #include "import/value.h"
 
 namespace dabnn::converter {
 
 class Builder {
  public:
-  explicit Builder(Draft& draft) : draft_(draft) {}
+  Builder(Draft& draft, const Limits& limits) : draft_(draft), budget_(limits) {}
 
   // Names the nodes that are added from now on.
   void set_node_name(std::string name) { node_name_ = std::move(name); }
-  // Lets constants grow with the model's own data, and no further.
-  void allow_folding(std::size_t elements) {
-    largest_stored_ = std::max(largest_stored_, elements);
-  }
+  Budget& budget() { return budget_; }
   void note_quantized(const Value& output, const Value& input, const Value& weights);
 
   Value add_input(const std::string& name, ElementType type, const Shape& shape);
@@ -57,15 +55,15 @@ class Builder {
  private:
   TensorId emit(Op op, std::vector<TensorId> inputs);
   TensorId reshaped(TensorId tensor, const Shape& shape);
-  Value fold(const Op& op, const std::vector<Value>& inputs, ElementType type) const;
+  Value fold(const Op& op, const std::vector<Value>& inputs, ElementType type);
   Value shrink_constant(Value constant, const Shape& covered);
   std::optional<TensorId> extend_lookup(const Op& op, const std::vector<Value>& inputs);
   std::optional<TensorId> apply_in_place(const Op& op, const std::vector<Value>& inputs,
                                          const Value& lead);
 
   Draft& draft_;
+  Budget budget_;
   std::string node_name_;
-  std::size_t largest_stored_ = 0;
   std::map<TensorId, std::size_t> lookups_;  // the node that gives each
   // Earlier reshapes and transpositions, so that each is done once: input, is a reshape, argument.
   std::map<std::tuple<TensorId, bool, Shape>, TensorId> moves_;

@@ -25,6 +25,7 @@ bool is_uniform_along(const Value& constant, std::size_t axis) {
 // Exports often expand a per-channel constant to the whole image. Broadcasting does that for free
 // along the axes that the computed inputs, of shape `covered`, already have.
 Value Builder::shrink_constant(Value constant, const Shape& covered) {
+  budget_.work(constant.constant->size());
   for (std::int64_t axis = 0; axis < constant.rank(); ++axis) {
     if (constant.shape[axis] > 1 && covered[axis] > 1 && is_uniform_along(constant, axis)) {
       constant = slice_axis(constant, axis, 0, 1);

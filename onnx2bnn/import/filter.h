@@ -8,6 +8,7 @@ namespace dabnn::converter {
 // first axis and laid out as Conv wants. `x` is stored in `order`, which ends with its channels.
 inline Value apply_filters(Builder& build, const Value& x, const Shape& order, const Value& weights,
                            Conv conv) {
+  build.budget().work(weights.constant->size());
   conv.outputs = static_cast<std::int32_t>(weights.shape[0]);
   conv.float_weights.assign(weights.constant->begin(), weights.constant->end());
   conv.scale.assign(conv.outputs, 1);

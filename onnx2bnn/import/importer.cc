@@ -44,6 +44,7 @@ class Importer {
       : graph_(graph), opset_(opset), builder_(builder), values_(std::move(inputs)) {}
 
   std::vector<Value> run(const std::vector<std::string>& outputs) {
+    builder_.budget().check_nodes(graph_.nodes.size());
     const std::vector<const OnnxNode*> nodes = order_nodes(graph_, outputs);
     for (const OnnxNode* node : nodes) {
       for (const std::string& name : node->inputs) ++uses_[name];
@@ -60,12 +61,14 @@ class Importer {
     return results;
   }
 
+  std::vector<TensorName> take_names() { return std::move(names_); }
+
  private:
   // Returns nothing if the node that should give it was refused. A value goes at its last use.
   std::optional<Value> take(const std::string& name) {
     if (!values_.contains(name) && graph_.initializers.contains(name)) {
       values_[name] = graph_.initializers.at(name)();
-      builder_.allow_folding(values_[name].constant->size());
+      builder_.budget().note_stored(values_[name].constant->size());
     }
     const auto found = values_.find(name);
     if (found == values_.end()) return std::nullopt;
@@ -89,7 +92,10 @@ class Importer {
       for (std::size_t i = 0; i < node.outputs.size(); ++i) {
         if (node.outputs[i].empty() || !uses_.contains(node.outputs[i])) continue;
         require(i < results.size(), "its output ", i, " is not supported");
-        values_[node.outputs[i]] = std::move(results[i]);
+        const Value& value = values_[node.outputs[i]] = std::move(results[i]);
+        if (node.op_type == "Constant") builder_.budget().note_stored(value.constant->size());
+        if (!value.is_constant())
+          names_.push_back({node.outputs[i], value.tensor, value.shape, value.order});
       }
     } catch (const Refusal& refusal) {
       note_fault(node, text(" can't be converted: ", refusal.status().message()));
@@ -106,6 +112,7 @@ class Importer {
   Builder& builder_;
   std::map<std::string, Value> values_;
   std::map<std::string, std::size_t> uses_;
+  std::vector<TensorName> names_;
   std::string faults_;
 };
 
@@ -123,17 +130,18 @@ void add_control_flow(Importers& table) {
 }  // namespace
 
 Draft import_graph(const OnnxModel& model, const std::vector<Shape>& input_shapes,
-                   const std::vector<std::string>& outputs) {
+                   const std::vector<std::string>& outputs, const Limits& limits) {
   Draft draft;
-  Builder builder(draft);
+  Builder builder(draft, limits);
   std::map<std::string, Value> inputs;
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
     const OnnxInput& input = model.inputs[i];
     if (!input.type) refuse("input ", in_quotes(input.name), " is not a tensor of numbers");
     inputs[input.name] = builder.add_input(input.name, *input.type, input_shapes[i]);
   }
-  const std::vector<Value> results =
-      Importer(model, model.opset, builder, std::move(inputs)).run(outputs);
+  Importer importer(model, model.opset, builder, std::move(inputs));
+  const std::vector<Value> results = importer.run(outputs);
+  draft.graph.names = importer.take_names();
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Value& value = results[i];
     require(element_count(value.shape) > 0, "output ", in_quotes(outputs[i]), " is empty");

@@ -12,7 +12,7 @@ namespace dabnn::converter {
 // Turns the nodes that `outputs` need into a float graph, with constants folded. `input_shapes` is
 // in the order of the model's inputs. One refusal lists every node that can't be imported.
 Draft import_graph(const OnnxModel& model, const std::vector<Shape>& input_shapes,
-                   const std::vector<std::string>& outputs);
+                   const std::vector<std::string>& outputs, const Limits& limits);
 
 std::vector<std::string> supported_operators();
 

@@ -35,7 +35,10 @@ Value cast(Call& c, ElementType type) {
   const Value& x = c[0];
   if (type == x.type) return x;
   if (type == ElementType::kBool) return is_zero(c, is_zero(c, x));
-  if (type == ElementType::kFloat32 && x.is_constant()) return make_constant(x.shape, *x.constant);
+  if (type == ElementType::kFloat32 && x.is_constant()) {
+    c.build.budget().make(x.shape);
+    return make_constant(x.shape, *x.constant);
+  }
   if (type == ElementType::kFloat32 || x.type == ElementType::kBool) return with_type(x, type);
   return wrapped(c.build, x.is_integer() ? x : c.build.unary(U::kTrunc, x), type);
 }

@@ -77,6 +77,7 @@ Value repeat_edges(Call& c, const Value& x, std::int64_t axis, const std::string
   shape[axis] += before + after;
   must(check_limits(shape));
   require(size > 0, "axis ", axis, " is empty");
+  c.build.budget().make({shape[axis]});
   Shape indices;
   for (std::int64_t at = -before; at < size + after; ++at)
     indices.push_back(source_index(mode, at, size));

@@ -36,6 +36,7 @@ float source_position(const Call& c, const AxisResize& r, std::int64_t output) {
 Value pick_nearest(Call& c, const Value& x, const AxisResize& r) {
   std::string mode = c.string("nearest_mode", "round_prefer_floor");
   if (c.opset < 11) mode = r.scale < 1 ? "ceil" : "floor";
+  c.build.budget().make({r.outputs});
   Shape indices;
   for (std::int64_t i = 0; i < r.outputs; ++i) {
     const double at = source_position(c, r, i);
@@ -57,7 +58,7 @@ Value interpolate(Call& c, const Value& x, const AxisResize& r, bool cubic) {
   // Antialiasing stretches the filter by as much as the image shrinks.
   const double squeeze = c.integer("antialias", 0) != 0 ? std::min(r.scale, 1.0F) : 1;
   const std::int64_t reach = to_integer(std::ceil((cubic ? 2 : 1) / squeeze));
-  must(check_limits({r.outputs, 2 * reach}));
+  c.build.budget().make({r.outputs, 2 * reach});
   const bool excludes = c.integer("exclude_outside", 0) != 0;
   const double a = c.real("cubic_coeff_a", -0.75F);
   Resample op{x.stored_axis(r.axis), static_cast<std::int32_t>(2 * reach)};

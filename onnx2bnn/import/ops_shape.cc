@@ -10,7 +10,6 @@ namespace {
 Outputs constant(Call& c) {
   if (const OnnxAttribute* value = c.attribute("value"); value != nullptr && value->tensor) {
     Value decoded = value->tensor();
-    c.build.allow_folding(decoded.constant->size());
     return decoded;
   }
   if (c.attribute("value_int") != nullptr)

@@ -2,24 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace dabnn::converter {
 
 std::int32_t Value::stored_axis(std::int64_t axis) const {
   return static_cast<std::int32_t>(std::ranges::find(order, axis) - order.begin());
-}
-
-Shape plain_order(std::size_t rank) {
-  Shape order(rank);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
-}
-
-Shape inverse_order(const Shape& order) {
-  Shape inverse(order.size());
-  for (std::int64_t i = 0; i < std::ssize(order); ++i) inverse[order[i]] = i;
-  return inverse;
 }
 
 Value make_constant(Shape shape, std::vector<double> values, ElementType type) {

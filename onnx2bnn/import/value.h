@@ -33,9 +33,6 @@ struct Value {
   std::int32_t stored_axis(std::int64_t axis) const;
 };
 
-Shape plain_order(std::size_t rank);
-Shape inverse_order(const Shape& order);
-
 Value make_constant(Shape shape, std::vector<double> values,
                     ElementType type = ElementType::kFloat32);
 Value make_scalar(double value);

@@ -52,13 +52,13 @@ bool is_candidate(const Graph& graph, const Node& node) {
   return !depthwise && conv->weights_per_filter(channels) <= kMostInt8Weights;
 }
 
-std::vector<Bounds> measure(Graph graph, const std::vector<Node*>& layers, const Samples& samples) {
+std::vector<Bounds> measure(Graph graph, const std::vector<Node*>& layers, Samples& samples) {
   graph.outputs.clear();
   for (const Node* node : layers) graph.outputs.push_back({node->name, node->inputs[0]});
   Runner runner(graph);
   std::vector<Bounds> bounds(layers.size());
   for (std::size_t sample = 0; sample < samples.count(); ++sample) {
-    const auto& tensors = runner.run(samples[sample]);
+    const auto& tensors = runner.run(must(samples.read(sample)));
     for (std::size_t i = 0; i < layers.size(); ++i) {
       require(std::ranges::all_of(tensors[i], [](float x) { return std::isfinite(x); }),
               "on sample ", sample, ", the input of layer ", in_quotes(layers[i]->name),
@@ -97,16 +97,17 @@ void quantize_layer(Node& node, std::size_t channels, const Bounds& bounds) {
   conv.float_weights.clear();
   conv.weight_offset.clear();
   conv.quantizer = quantizer;
+  conv.calibrated = true;
   node.note += "; quantized by --int8";
 }
 
-void compare(Runner& exact, Runner& quantized, const Samples& samples, Agreement& agreement) {
+void compare(Runner& exact, Runner& quantized, Samples& samples, Agreement& agreement) {
   double error = 0;
   double norm = 0;
   double same = 0;
   for (std::size_t sample = 0; sample < samples.count(); ++sample) {
-    const auto& a = exact.run(samples[sample]);
-    const auto& b = quantized.run(samples[sample]);
+    const auto& a = exact.run(must(samples.read(sample)));
+    const auto& b = quantized.run(must(samples.read(sample)));
     for (std::size_t i = 0; i < a.size(); ++i) {
       for (std::size_t j = 0; j < a[i].size(); ++j) {
         error += std::pow(double{a[i][j]} - b[i][j], 2);
@@ -126,7 +127,7 @@ void compare(Runner& exact, Runner& quantized, const Samples& samples, Agreement
 
 Agreement calibrate(Graph& graph, const std::vector<std::string>& sample_files) {
   Runner exact(graph);
-  const Samples samples = must(Samples::read(sample_files, exact.model().inputs()));
+  Samples samples = must(Samples::open(sample_files, exact.model().inputs()));
   std::vector<Node*> layers;
   for (Node& node : graph.nodes) {
     if (is_candidate(graph, node)) layers.push_back(&node);

@@ -9,14 +9,8 @@ namespace {
 // the layer already has a different border.
 bool binarize_border(float value, Conv& conv, Binarizer& binarizer) {
   std::vector<float> border;
-  for (std::size_t c = 0; c < binarizer.threshold.size(); ++c) {
-    const auto& upper =
-        binarizer.upper_threshold.empty() ? binarizer.threshold : binarizer.upper_threshold;
-    const int level =
-        static_cast<int>(value >= binarizer.threshold[c]) + static_cast<int>(value >= upper[c]) - 1;
-    border.push_back(static_cast<float>(binarizer.inverted[c] != 0 ? -level : level) +
-                     binarizer.offset[c]);
-  }
+  for (std::size_t c = 0; c < binarizer.threshold.size(); ++c)
+    border.push_back(static_cast<float>(binarizer.sign(c, value)) + binarizer.offset[c]);
   if (conv.window.has_padding() && border != binarizer.padding) return false;
   binarizer.padding = std::move(border);
   return true;

@@ -40,7 +40,7 @@ void fold_flatten(Graph& graph);
 // Stores two-level weights as bits even where the input is float.
 void pack_weights(Graph& graph);
 
-// Drops the tensors that nothing uses, and renumbers the rest.
+// Drops the tensors that nothing uses, with their names, and renumbers the rest.
 void drop_unused_tensors(Graph& graph);
 
 }  // namespace dabnn::converter

@@ -33,6 +33,8 @@ void drop_unused_tensors(Graph& graph) {
     keep(node.output);
   }
   for (Port& port : graph.outputs) keep(port.tensor);
+  std::erase_if(graph.names, [&](const TensorName& n) { return !numbers.contains(n.tensor); });
+  for (TensorName& named : graph.names) keep(named.tensor);
   graph.tensors = std::move(kept);
 }
 

@@ -14,6 +14,7 @@ add_custom_target(dabnn_guest DEPENDS ${guest})
 
 # It lies in a folder of its own, where only the tests look for it.
 add_library(cdsprpc SHARED emulated_dsp.cc stand_in.cc)
+set_target_properties(cdsprpc PROPERTIES CXX_VISIBILITY_PRESET default)
 add_dependencies(cdsprpc dabnn_guest dabnn_skels)
 target_include_directories(cdsprpc PUBLIC .. ${PROJECT_SOURCE_DIR}/dabnn/dsp)
 target_compile_definitions(cdsprpc PUBLIC SKEL_FOLDER="${PROJECT_BINARY_DIR}/bin"

@@ -92,7 +92,7 @@ TEST(Validation, NamesTheFault) {
   EXPECT_EQ(fault([](Graph& g) { std::swap(g.nodes[0], g.nodes[1]); }),
             "node \"node1\" (Conv): tensor 1 is read before it is computed");
   EXPECT_EQ(fault([](Graph& g) { g.tensors[0].shape = {1 << 20, 1 << 20}; }),
-            "shape [1048576, 1048576] is over the limit of 268435456 elements");
+            "shape [1048576, 1048576] is over the limit of 268435456 elements (tensor_elements)");
   EXPECT_EQ(fault([](Graph& g) { g.outputs.clear(); }), "the model has no outputs");
 }
 

@@ -1,5 +1,9 @@
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <fstream>
+
+#include "errors.h"
 #include "npy.h"
 #include "terminal.h"
 
@@ -8,12 +12,18 @@ namespace {
 
 TEST(Npy, ReadsWhatItWritesAndRefusesEveryTruncation) {
   const std::string file = npy_header(ElementType::kInt8, {2, 2}) + "\x01\x02\x03\xFF";
-  const std::vector<std::uint8_t> bytes(file.begin(), file.end());
-  const Array array = parse_npy(bytes).value();
-  EXPECT_EQ(array.shape, (Shape{2, 2}));
-  EXPECT_EQ(array.values, (std::vector<float>{1, 2, 3, -1}));
-  for (std::size_t size = 0; size < bytes.size(); ++size)
-    EXPECT_FALSE(parse_npy(std::span(bytes).first(size)).ok()) << size;
+  const std::string path = text(testing::TempDir(), "dabnn_", getpid(), ".npy");
+  std::ofstream(path) << file;
+  NpyFile array = NpyFile::open(path).value();
+  EXPECT_EQ(array.shape(), (Shape{2, 2}));
+  const auto values = array.read(0, 2).value();
+  EXPECT_EQ(std::vector(values.begin(), values.end()), (std::vector<float>{1, 2, 3, -1}));
+  EXPECT_FALSE(array.read(1, 2).ok());
+  for (std::size_t size = 0; size < file.size(); ++size) {
+    std::ofstream(path) << file.substr(0, size);
+    EXPECT_FALSE(NpyFile::open(path).ok()) << size;
+  }
+  unlink(path.c_str());
 }
 
 TEST(Terminal, ShowsTextAndEscapesCommands) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dabnn/dabnn.h"
+#include "image_flags.h"
 
 namespace dabnn::command {
 
@@ -14,12 +15,17 @@ struct Options {
   SessionOptions session;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  std::vector<std::string> images;
+  ImageFlags image;
+  std::string data_set;
   std::string labels;
+  int top = 5;
   int runs = 0;  // 0 fills a fixed time
   bool json = false;
 };
 
 Status run(const Options& options);
+Status classify(const Options& options);  // `run` on images
 Status bench(const Options& options);
 Status inspect(const Options& options);
 Status eval(const Options& options);

@@ -1,16 +1,21 @@
 // What `inspect` and `bench` both say about a model.
 #pragma once
 
-#include <iostream>
-#include <nlohmann/json.hpp>
-
 #include "dabnn/model.h"
 #include "errors.h"
+#include "json.h"
 #include "terminal.h"
 
 namespace dabnn::command {
 
-using Json = nlohmann::ordered_json;
+inline Json describe(const std::optional<Preprocessing>& p) {
+  if (!p) return nullptr;
+  return {{"mean", p->mean},
+          {"deviation", p->deviation},
+          {"crop", p->crop},
+          {"stretch", p->stretch},
+          {"bgr", p->bgr}};
+}
 
 inline Json describe(const Model& model) {
   const auto ports = [](const std::vector<TensorInfo>& infos) {
@@ -36,6 +41,9 @@ inline Json describe(const Model& model) {
           {"scratch_bytes_per_thread", model.scratch_bytes_per_thread()},
           {"inputs", ports(model.inputs())},
           {"outputs", ports(model.outputs())},
+          {"preprocessing", describe(model.preprocessing())},
+          {"labels", model.labels()},
+          {"tensor_names", model.tensor_names()},
           {"layers", layers}};
 }
 
@@ -43,11 +51,6 @@ inline std::string describe_memory(const Model& model) {
   return text("file ", human_bytes(model.file_bytes()), ", arena ",
               human_bytes(model.arena_bytes()), ", scratch ",
               human_bytes(model.scratch_bytes_per_thread()), " a thread\n");
-}
-
-// The output is ASCII, and bytes of a name that aren't UTF-8 become U+FFFD.
-inline void print(const Json& json) {
-  std::cout << json.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
 }
 
 }  // namespace dabnn::command

@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "commands.h"
+#include "registry.h"
 #include "terminal.h"
 
 namespace dabnn::command {
@@ -10,7 +11,9 @@ Status doctor(const Options& options) {
   std::cout << "dabnn " << version() << "\n\nThis CPU's instruction sets:\n";
   for (const std::string& name : instruction_sets()) std::cout << "  " << name << '\n';
   std::cout << "\nKernels for a layer of 64 channels:\n";
-  for (const std::string& name : preferred_kernels()) std::cout << "  " << name << '\n';
+  using enum kernels::Arithmetic;
+  for (const auto arithmetic : {kBinary, kBinaryDepthwise, kInt8, kFloat, kDepthwise})
+    std::cout << "  " << kernels::Registry().conv(arithmetic, 64, 1, true).name << '\n';
   std::vector<std::vector<std::string>> rows;
   const std::vector<DspCheck> checks = check_dsp(options.session.dsp.skel_folder);
   for (const DspCheck& check : checks)

@@ -1,46 +1,96 @@
 #include <algorithm>
-#include <cmath>
-#include <iostream>
+#include <filesystem>
 
-#include "commands.h"
-#include "errors.h"
-#include "samples.h"
+#include "data_set.h"
+#include "json.h"
+#include "progress_bar.h"
 #include "terminal.h"
 
 namespace dabnn::command {
+namespace {
+
+struct Tally {
+  std::size_t samples = 0;
+  std::size_t top1 = 0;
+  std::size_t top5 = 0;
+  double loss = 0;
+  double inference_seconds = 0;
+  double seconds = 0;
+
+  void add(const Classifier& classifier, std::size_t label) {
+    const std::vector<std::size_t> best = classifier.best(5);
+    ++samples;
+    top1 += best[0] == label ? 1 : 0;
+    top5 += std::ranges::count(best, label) > 0 ? 1 : 0;
+    if (classifier.has_scores()) loss -= classifier.log_probability(label);
+    inference_seconds += classifier.inference_seconds();
+  }
+};
+
+Result<DataSet> open_data_set(const Options& options, const ClassNames& names,
+                              Classifier& classifier) {
+  if (!options.labels.empty()) return open_arrays(options, names, classifier);
+  if (options.data_set.ends_with(".npy"))
+    return invalid_argument("give the classes of ", options.data_set, " with --labels");
+  std::error_code ignored;
+  if (std::filesystem::is_directory(options.data_set, ignored))
+    return open_folders(options.data_set, names, classifier);
+  // It is read twice, which a pipe can't be.
+  DABNN_RETURN_IF_ERROR(open_regular_file(options.data_set).status());
+  return open_list(options.data_set, names, classifier);
+}
+
+Result<Tally> measure(const DataSet& examples, const Classifier& classifier) {
+  // A wrong label or path shows now, rather than an hour in.
+  std::size_t total = 0;
+  DABNN_RETURN_IF_ERROR(examples([&](std::size_t, const std::function<Status()>&) {
+    ++total;
+    return Status();
+  }));
+  if (total == 0) return invalid_argument("the data set has no images");
+  Tally tally;
+  ProgressBar progress(total);
+  const auto start = std::chrono::steady_clock::now();
+  DABNN_RETURN_IF_ERROR(examples([&](std::size_t label, const std::function<Status()>& run) {
+    DABNN_RETURN_IF_ERROR(run());
+    tally.add(classifier, label);
+    progress.show(tally.samples);
+    return Status();
+  }));
+  tally.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return tally;
+}
+
+void report(const Tally& tally, const Classifier& classifier, bool as_json) {
+  const auto count = static_cast<double>(tally.samples);
+  const auto share = [&](std::size_t part) { return static_cast<double>(part) / count; };
+  const bool has_top5 = classifier.has_scores() || classifier.scores().size() >= 5;
+  if (as_json) {
+    return print({{"samples", tally.samples},
+                  {"top1", share(tally.top1)},
+                  {"top5", has_top5 ? Json(share(tally.top5)) : Json()},
+                  {"loss", classifier.has_scores() ? Json(tally.loss / count) : Json()},
+                  {"samples_per_second", count / tally.seconds},
+                  {"inference_ms", 1000 * tally.inference_seconds / count}});
+  }
+  const auto accuracy = [&](int top, std::size_t right) {
+    return text("top-", top, " ", fixed(100 * share(right), 2), "% (", right, " of ", tally.samples,
+                ")\n");
+  };
+  std::cout << accuracy(1, tally.top1) << (has_top5 ? accuracy(5, tally.top5) : "")
+            << (classifier.has_scores() ? text("loss  ", fixed(tally.loss / count, 4), "\n") : "")
+            << text(fixed(count / tally.seconds, 1), " samples a second; the model alone takes ",
+                    fixed(1000 * tally.inference_seconds / count, 3), " ms for each\n");
+}
+
+}  // namespace
 
 Status eval(const Options& options) {
-  DABNN_ASSIGN_OR_RETURN(const Model model, Model::from_file(options.model, options.loading));
-  DABNN_ASSIGN_OR_RETURN(const Samples samples, Samples::read(options.inputs, model.inputs()));
-  DABNN_ASSIGN_OR_RETURN(const Array labels, read_npy(options.labels));
-  const TensorInfo& output = model.outputs()[0];
-  // A single whole number is the class itself, from an ArgMax or a TopK.
-  const bool gives_class = output.elements == 1 && output.type != ElementType::kFloat32;
-  if (!gives_class && !is_list_of_scores(output)) {
-    return invalid_argument("output ", in_quotes(output.name), " has shape ", output.shape,
-                            ", which is not one score for each class");
-  }
-  if (labels.values.size() != samples.count()) {
-    return invalid_argument(options.labels, " has ", labels.values.size(), " labels for ",
-                            samples.count(), " samples");
-  }
-  DABNN_ASSIGN_OR_RETURN(Session session, Session::create(model, options.session));
-  FloatOutputs outputs(model);
-  const std::vector<float>& scores = outputs.values[0];
-  std::size_t right = 0;
-  for (std::size_t i = 0; i < samples.count(); ++i) {
-    const float label = labels.values[i];
-    if (label != std::trunc(label) || label < 0 ||
-        (!gives_class && label >= static_cast<float>(scores.size()))) {
-      return invalid_argument("label ", i, " of ", options.labels, " is ", fixed(label, 1),
-                              ", which is not one of the model's classes");
-    }
-    DABNN_RETURN_IF_ERROR(session.run(samples[i], outputs.buffers));
-    const auto best = static_cast<float>(std::ranges::max_element(scores) - scores.begin());
-    if ((gives_class ? scores[0] : best) == label) ++right;
-  }
-  const double share = static_cast<double>(right) / static_cast<double>(samples.count());
-  std::cout << text("top-1 ", fixed(100 * share, 2), "% (", right, " of ", samples.count(), ")\n");
+  DABNN_ASSIGN_OR_RETURN(const auto classifier, Classifier::load(options));
+  const ClassNames names(classifier->labels(), classifier->class_count());
+  DABNN_ASSIGN_OR_RETURN(const DataSet examples, open_data_set(options, names, *classifier));
+  DABNN_ASSIGN_OR_RETURN(const Tally tally, measure(examples, *classifier));
+  report(tally, *classifier, options.json);
   return {};
 }
 

@@ -3,6 +3,26 @@
 
 namespace dabnn::command {
 
+namespace {
+
+std::string describe_images(const Model& model) {
+  std::string lines;
+  if (const auto& p = model.preprocessing()) {
+    const auto list = [](const std::array<float, 3>& x) {
+      return text("[", fixed(x[0], 2), ", ", fixed(x[1], 2), ", ", fixed(x[2], 2), "]");
+    };
+    lines = text("images: ", p->stretch ? "stretch" : "crop", " the middle ",
+                 fixed(100 * p->crop, 1), "%, ", p->bgr ? "BGR" : "RGB", ", (pixel - ",
+                 list(p->mean), ") / ", list(p->deviation), "\n");
+  }
+  if (model.labels().empty()) return lines;
+  return text(lines, model.labels().size(), " label names, from ",
+              printable(in_quotes(model.labels().front())), " to ",
+              printable(in_quotes(model.labels().back())), "\n");
+}
+
+}  // namespace
+
 Status inspect(const Options& options) {
   DABNN_ASSIGN_OR_RETURN(const Model model, Model::from_file(options.model, options.loading));
   if (options.json) {
@@ -23,7 +43,7 @@ Status inspect(const Options& options) {
                     layer.multiply_adds > 0 ? text(layer.multiply_adds) : "", layer.kernel,
                     layer.binary ? "binary" : layer.note});
   }
-  std::cout << format_table(ports, "llll") << '\n'
+  std::cout << format_table(ports, "llll") << describe_images(model) << '\n'
             << format_table(rows, "lllrll") << '\n'
             << describe_memory(model);
   return {};

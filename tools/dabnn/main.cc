@@ -1,80 +1,137 @@
 #include "command_line.h"
 #include "commands.h"
+#include "image_command_line.h"
 
 namespace dabnn::command {
 namespace {
 
-int main(int argc, char** argv) {
-  CLI::App app("Runs binary neural networks that onnx2bnn has converted.", "dabnn");
-  app.set_version_flag("--version", version());
-  app.require_subcommand(1);
-  app.footer("Example: dabnn run net.dab --input x.npy --output y.npy");
-  Options options;
-  Status (*chosen)(const Options&) = nullptr;
+class CommandLine {
+ public:
+  CommandLine() : app_("Runs binary neural networks that onnx2bnn has converted.", "dabnn") {
+    app_.set_version_flag("--version", version());
+    app_.require_subcommand(1);
+    app_.footer("Example: dabnn run net.dab photo.jpg");
+    options_.session.log = [](const std::string& line) { warn("dabnn", line); };
+    add_run();
+    add_eval();
+    CLI::App& timing =
+        add_verb("bench", bench, "Time loading, the first run, warm runs and each layer",
+                 {"net.dab --threads 2"});
+    add_session_flags(add_model(timing));
+    timing
+        .add_option("--runs", options_.runs, "How many warm runs (default: half a second's worth)")
+        ->check(CLI::Range(1, 1000000));
+    add_model(add_verb("inspect", inspect, "List a model's inputs, outputs, layers and memory",
+                       {"net.dab --json"}));
+    add_skel_folder(add_verb("doctor", doctor,
+                             "Show this CPU's kernels, and each step of reaching the DSP",
+                             {"--skel-folder ."}));
+  }
 
-  std::string sets;
-  for (const std::string& name : instruction_sets()) sets += (sets.empty() ? "" : ", ") + name;
-  const std::map<std::string, DspMode> dsp_modes{
-      {"off", DspMode::kOff}, {"auto", DspMode::kAuto}, {"force", DspMode::kForce}};
-  const auto set_dsp_mode = [&](const std::string& name) {
-    options.session.dsp.mode = dsp_modes.at(name);
-  };
-  const auto add_skel_folder = [&](CLI::App& sub) {
-    sub.add_option("--skel-folder", options.session.dsp.skel_folder,
-                   "The folder with the DSP's libdabnn_*_skel.so");
-  };
-  options.session.log = [](const std::string& line) {
-    std::cerr << "dabnn: warning: " << printable(line) << '\n';
-  };
-  const auto add_verb = [&](const std::string& name, Status (*verb)(const Options&),
-                            const std::string& purpose, const std::string& example) {
-    CLI::App* sub = app.add_subcommand(name, purpose);
-    sub->callback([&chosen, verb] { chosen = verb; });
-    sub->footer("Example: dabnn " + name + " net.dab " + example);
-    sub->add_option("model", options.model, "The .dab file")->required();
-    sub->add_option("--isa", options.loading.instruction_set,
+  int run(int argc, char** argv) {
+    if (const auto status = parse_command_line(app_, argc, argv)) return *status;
+    return report_outcome("dabnn", [this] { return chosen_(options_); });
+  }
+
+ private:
+  using Verb = Status (*)(const Options&);
+
+  CLI::App& add_verb(const std::string& name, Verb verb, const std::string& purpose,
+                     std::initializer_list<const char*> examples) {
+    std::string footer;
+    for (const char* example : examples) footer += "Example: dabnn " + name + " " + example + "\n";
+    return *app_.add_subcommand(name, purpose)
+                ->preparse_callback([this, verb](std::size_t) { chosen_ = verb; })
+                ->footer(footer);
+  }
+
+  CLI::App& add_model(CLI::App& verb) {
+    std::string sets;
+    for (const std::string& name : instruction_sets()) sets += (sets.empty() ? "" : ", ") + name;
+    verb.add_option("model", options_.model, "The .dab file")->required();
+    verb.add_option("--isa", options_.loading.instruction_set,
                     "The best instruction set to use; here one of " + sets);
-    if (verb != inspect) {
-      sub->add_option("--threads", options.session.threads, "How many threads (default 1)")
-          ->check(CLI::Range(1, 256));
-      sub->add_option_function<std::string>("--dsp", set_dsp_mode,
-                                            "Where dense layers run (default auto)")
-          ->check(CLI::IsMember(dsp_modes));
-      add_skel_folder(*sub);
-    }
-    if (verb == run || verb == eval) {
-      sub->add_option("--input", options.inputs,
-                      "[NAME=]FILE.npy, once for each input; it may stack samples")
-          ->allow_extra_args(false)
-          ->required();
-    } else {
-      sub->add_flag("--json", options.json, "Print JSON");
-    }
-    return sub;
-  };
-  add_verb("run", run, "Run a model on .npy files", "--input x.npy --output y.npy")
-      ->add_option("--output", options.outputs, "[NAME=]FILE.npy, once for each output")
-      ->allow_extra_args(false)
-      ->required();
-  add_verb("bench", bench, "Time loading, the first run, warm runs and each layer", "--threads 2")
-      ->add_option("--runs", options.runs, "How many warm runs (default: half a second's worth)")
-      ->check(CLI::Range(1, 1000000));
-  add_verb("inspect", inspect, "List a model's inputs, outputs, layers and memory", "--json");
-  add_verb("eval", eval, "Measure a classifier's top-1 accuracy",
-           "--input images.npy --labels labels.npy")
-      ->add_option("--labels", options.labels, "An .npy file with each sample's class")
-      ->required();
+    verb.add_flag("--json", options_.json, "Print JSON");
+    return verb;
+  }
 
-  CLI::App* check =
-      app.add_subcommand("doctor", "Show this CPU's kernels, and each step of reaching the DSP");
-  check->callback([&chosen] { chosen = doctor; })->footer("Example: dabnn doctor --skel-folder .");
-  add_skel_folder(*check);
+  void add_skel_folder(CLI::App& verb) {
+    verb.add_option("--skel-folder", options_.session.dsp.skel_folder,
+                    "The folder with the DSP's libdabnn_*_skel.so");
+  }
 
-  if (const auto status = parse_command_line(app, argc, argv)) return *status;
-  return report_outcome("dabnn", [&] { return chosen(options); });
-}
+  void add_session_flags(CLI::App& verb) {
+    const std::map<std::string, DspMode> modes{
+        {"off", DspMode::kOff}, {"auto", DspMode::kAuto}, {"force", DspMode::kForce}};
+    verb.add_option("--threads", options_.session.threads, "How many threads (default 1)")
+        ->check(CLI::Range(1, 256));
+    verb.add_option_function<std::string>(
+            "--dsp",
+            [this, modes](const std::string& name) { options_.session.dsp.mode = modes.at(name); },
+            "Where dense layers run (default auto)")
+        ->check(CLI::IsMember(modes));
+    add_skel_folder(verb);
+  }
+
+  // Tensors skip the preprocessing, so flags that would change it are an error beside them.
+  CLI::Option* add_inputs(CLI::App& verb) {
+    const std::string group = "For images, in place of what the model stores";
+    add_image_flags(verb, options_.image, group);
+    CLI::Option* inputs =
+        verb.add_option("--input", options_.inputs,
+                        "[NAME=]FILE.npy, once for each input: tensors to use as they are")
+            ->allow_extra_args(false);
+    for (CLI::Option* option : verb.get_options()) {
+      if (option->get_group() == group && option->get_name() != "--label-names")
+        inputs->excludes(option);
+    }
+    return inputs;
+  }
+
+  void add_run() {
+    CLI::App& verb = add_verb("run", command::run, "Classify images, or run a model on .npy files",
+                              {"net.dab photo.jpg", "net.dab --input x.npy --output y.npy"});
+    add_session_flags(add_model(verb));
+    CLI::Option* images = verb.add_option("images", options_.images, "PNG or JPEG files");
+    CLI::Option* top =
+        verb.add_option("--top", options_.top, "How many classes to show (default 5)")
+            ->check(CLI::PositiveNumber);
+    CLI::Option* inputs = add_inputs(verb)->excludes(images, top, verb.get_option("--json"));
+    verb.add_option("--output", options_.outputs, "[NAME=]FILE.npy, once for each output")
+        ->allow_extra_args(false)
+        ->excludes(images);
+    inputs->needs("--output");
+    verb.callback([this] {
+      if (!options_.images.empty()) chosen_ = classify;
+      if (options_.images.empty() && options_.outputs.empty())
+        throw CLI::RequiredError("An image, or --input with --output,");
+    });
+  }
+
+  void add_eval() {
+    CLI::App& verb =
+        add_verb("eval", eval, "Measure a classifier's accuracy, loss and throughput",
+                 {"net.dab val/", "net.dab val.txt", "net.dab images.npy --labels labels.npy"});
+    add_session_flags(add_model(verb));
+    CLI::Option* data =
+        verb.add_option("data", options_.data_set,
+                        "A folder with a folder for each class, a list of `PATH CLASS` lines, or "
+                        "images in an .npy file");
+    CLI::Option* labels = verb.add_option(
+        "--labels", options_.labels, "For .npy files: each sample's class, as .npy or as lines");
+    add_inputs(verb)->excludes(data)->needs(labels);
+    verb.callback([this] {
+      if (options_.data_set.empty() && options_.inputs.empty())
+        throw CLI::RequiredError("A data set");
+    });
+  }
+
+  CLI::App app_;
+  Options options_;
+  Verb chosen_ = nullptr;
+};
 
 }  // namespace
 }  // namespace dabnn::command
 
-int main(int argc, char** argv) { return dabnn::command::main(argc, argv); }
+int main(int argc, char** argv) { return dabnn::command::CommandLine().run(argc, argv); }

@@ -47,7 +47,7 @@ Status run(const Options& options) {
   DABNN_ASSIGN_OR_RETURN(const Model model, Model::from_file(options.model, options.loading));
   DABNN_ASSIGN_OR_RETURN(const auto paths, match_files(options.outputs, model.outputs(), "output"));
   DABNN_RETURN_IF_ERROR(check_targets(paths, options));
-  DABNN_ASSIGN_OR_RETURN(const Samples samples, Samples::read(options.inputs, model.inputs()));
+  DABNN_ASSIGN_OR_RETURN(Samples samples, Samples::open(options.inputs, model.inputs()));
   DABNN_ASSIGN_OR_RETURN(Session session, Session::create(model, options.session));
 
   std::vector<StackedOutput> results;
@@ -59,7 +59,8 @@ Status run(const Options& options) {
   std::vector<Output> buffers(results.size());
   for (std::size_t sample = 0; sample < samples.count(); ++sample) {
     for (std::size_t i = 0; i < results.size(); ++i) buffers[i] = results[i].at(sample);
-    DABNN_RETURN_IF_ERROR(session.run(samples[sample], buffers));
+    DABNN_ASSIGN_OR_RETURN(const auto inputs, samples.read(sample));
+    DABNN_RETURN_IF_ERROR(session.run(inputs, buffers));
   }
 
   std::deque<OutputFile> files;

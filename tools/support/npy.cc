@@ -9,7 +9,6 @@
 
 #include "errors.h"
 #include "evaluate.h"
-#include "file.h"
 #include "half.h"
 
 namespace dabnn {
@@ -38,7 +37,7 @@ std::optional<Shape> parse_shape(std::string_view value) {
 }
 
 template <class T>
-bool decode_as(const std::uint8_t* data, bool swap, bool half, std::vector<float>& values) {
+bool decode_as(const std::uint8_t* data, bool swap, bool half, std::span<float> values) {
   for (float& value : values) {
     std::array<std::uint8_t, sizeof(T)> bytes;
     std::memcpy(bytes.data(), data, sizeof(T));
@@ -51,8 +50,8 @@ bool decode_as(const std::uint8_t* data, bool swap, bool half, std::vector<float
   return true;
 }
 
-bool decode(std::string_view type, const std::uint8_t* data, bool swap,
-            std::vector<float>& values) {
+bool decode_type(std::string_view type, const std::uint8_t* data, bool swap,
+                 std::span<float> values) {
   const auto is = [&]<class T>(std::string_view name, T) {
     return type == name && decode_as<T>(data, swap, type == "f2", values);
   };
@@ -62,57 +61,106 @@ bool decode(std::string_view type, const std::uint8_t* data, bool swap,
          is("i4", std::int32_t{}) || is("u8", std::uint64_t{}) || is("i8", std::int64_t{});
 }
 
-void to_row_major(Array& array) {
-  Shape order(array.shape.size());
+std::vector<float> to_row_major(const Shape& shape, const std::vector<float>& stored) {
+  Shape order(shape.size());
   std::iota(order.rbegin(), order.rend(), 0);
-  const Shape stored_shape = permuted(array.shape, order);
-  const std::vector<float> stored = array.values;
+  const Shape stored_shape = permuted(shape, order);
+  std::vector<float> values(stored.size());
   const float* input = stored.data();
-  evaluate<float>(Transpose{order},
-                  {{&stored_shape, 1}, {&input, 1}, array.shape, array.values.data()});
+  evaluate<float>(Transpose{order}, {{&stored_shape, 1}, {&input, 1}, shape, values.data()});
+  return values;
 }
 
 }  // namespace
 
-Result<Array> parse_npy(std::span<const std::uint8_t> bytes) {
-  const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  if (file.starts_with("PK"))
+NpyFile::NpyFile(std::string path, OpenFile file, Header header)
+    : path_(std::move(path)),
+      file_(std::move(file)),
+      header_(std::move(header)),
+      row_elements_(element_count(row_shape())) {}
+
+Result<NpyFile::Header> NpyFile::read_header(const OpenFile& file) {
+  constexpr std::uint64_t kLongestHeader = 1 << 16;
+  DABNN_ASSIGN_OR_RETURN(const auto bytes, read_range(file.descriptor.number(), 0,
+                                                      std::min(file.size, kLongestHeader)));
+  const std::string_view start(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (start.starts_with("PK"))
     return invalid_argument("this is an .npz archive; save one array with numpy.save");
-  if (!file.starts_with(kMagic) || file.size() < 12)
+  if (!start.starts_with(kMagic) || start.size() < 12)
     return invalid_argument("this is not a .npy file");
   const std::size_t header_at = bytes[kMagic.size()] == 1 ? 10 : 12;
   std::uint32_t header_size = 0;
   std::memcpy(&header_size, &bytes[8], header_at - 8);
-  if (header_size > file.size() - header_at)
-    return invalid_argument("the file is truncated in its header");
-  const std::string_view header = file.substr(header_at, header_size);
+  if (header_size > start.size() - header_at)
+    return invalid_argument("the file is truncated or damaged in its header");
+  const std::string_view fields = start.substr(header_at, header_size);
 
-  const std::optional<Shape> shape = parse_shape(value_of(header, "shape"));
-  const std::string_view descr = value_of(header, "descr").substr(0, 5);  // such as '<f4'
+  const std::optional<Shape> shape = parse_shape(value_of(fields, "shape"));
+  const std::string_view descr = value_of(fields, "descr").substr(0, 5);  // such as '<f4'
   if (!shape || descr.size() < 5) return invalid_argument("the file's header is damaged");
-  DABNN_RETURN_IF_ERROR(check_limits(*shape));
-  const std::string_view type = descr.substr(2, 2);
-  std::vector<float> none;
-  if (descr.front() != descr.back() || !decode(type, nullptr, false, none)) {
+  const Header header{*shape, std::string(descr.substr(2, 2)), descr[1] == '>',
+                      value_of(fields, "fortran_order").starts_with("True"),
+                      header_at + header_size};
+  if (descr.front() != descr.back() || !decode_type(header.type, nullptr, false, {}))
     return invalid_argument("its values are not plain floats, integers or booleans");
-  }
-  const std::uint64_t needed = std::uint64_t{element_count(*shape)} * (type[1] - '0');
-  const auto data = bytes.subspan(header_at + header_size);
-  if (data.size() < needed) {
-    return invalid_argument("the file is truncated: shape ", *shape, " needs ", needed,
-                            " bytes, and it has ", data.size());
-  }
-  Array array{*shape, std::vector<float>(element_count(*shape))};
-  decode(type, data.data(), descr[1] == '>', array.values);
-  if (value_of(header, "fortran_order").starts_with("True")) to_row_major(array);
-  return array;
+  // A data set can be larger than any tensor, so its first axis has a limit of its own.
+  Shape one_row = with_rank(*shape, 1);
+  const std::int64_t rows = std::exchange(one_row[0], 1);
+  DABNN_RETURN_IF_ERROR(check_limits({rows}));
+  DABNN_RETURN_IF_ERROR(check_limits(one_row));
+  const std::uint64_t needed =
+      rows * std::uint64_t{element_count(one_row)} * (header.type[1] - '0');
+  if (file.size - header.data_at >= needed) return header;
+  return invalid_argument("the file is truncated: shape ", *shape, " needs ", needed,
+                          " bytes, and it has ", file.size - header.data_at);
 }
 
-Result<Array> read_npy(const std::string& path) {
-  DABNN_ASSIGN_OR_RETURN(const auto bytes, read_file(path, INT32_MAX));
-  auto array = parse_npy(bytes);
-  if (!array.ok()) return within(path, array.status());
-  return array;
+Result<NpyFile> NpyFile::open(const std::string& path) {
+  DABNN_ASSIGN_OR_RETURN(OpenFile file, open_regular_file(path));
+  auto header = read_header(file);
+  if (!header.ok()) return within(path, header.status());
+  return NpyFile(path, std::move(file), std::move(header).value());
+}
+
+Status NpyFile::decode(std::uint64_t first, std::span<float> values) const {
+  const std::uint64_t size = header_.type[1] - '0';
+  const auto bytes =
+      read_range(file_.descriptor.number(), header_.data_at + first * size, values.size() * size);
+  if (!bytes.ok()) return within(path_, bytes.status());
+  decode_type(header_.type, bytes->data(), header_.big_endian, values);
+  return {};
+}
+
+Status NpyFile::load(std::size_t first_row, std::size_t count) {
+  Shape block = with_rank(shape(), 1);
+  block[0] = static_cast<std::int64_t>(count);
+  DABNN_RETURN_IF_ERROR(check_limits(block));
+  rows_held_ = 0;
+  held_.resize(count * row_elements_);
+  if (!header_.column_major || count == rows()) {
+    DABNN_RETURN_IF_ERROR(decode(std::uint64_t{first_row} * row_elements_, held_));
+  } else {
+    for (std::size_t i = 0; i < row_elements_; ++i) {
+      DABNN_RETURN_IF_ERROR(decode(std::uint64_t{i} * rows() + first_row,
+                                   std::span(held_).subspan(i * count, count)));
+    }
+  }
+  if (header_.column_major && !held_.empty()) held_ = to_row_major(block, held_);
+  first_held_ = first_row;
+  rows_held_ = count;
+  return {};
+}
+
+Result<std::span<const float>> NpyFile::read(std::size_t first_row, std::size_t count) {
+  if (first_row > rows() || count > rows() - first_row)
+    return invalid_argument(path_, " has only ", rows(), " rows");
+  if (first_row < first_held_ || first_row + count > first_held_ + rows_held_) {
+    constexpr std::size_t kBlockElements = 1 << 20;
+    const std::size_t ahead = kBlockElements / std::max<std::size_t>(row_elements_, 1);
+    DABNN_RETURN_IF_ERROR(load(first_row, std::clamp(ahead, count, rows() - first_row)));
+  }
+  return std::span<const float>(held_).subspan((first_row - first_held_) * row_elements_,
+                                               count * row_elements_);
 }
 
 std::string npy_header(ElementType type, const Shape& shape) {

@@ -35,7 +35,8 @@ Result<std::size_t> count_samples(const std::string& path, const Shape& given,
 }
 
 // The model would otherwise compute on values that its ONNX file could never be given.
-Status check_values(const std::string& path, const Array& array, const TensorInfo& input) {
+Status check_values(const std::string& path, std::span<const float> values,
+                    const TensorInfo& input) {
   if (input.type == ElementType::kFloat32) return {};
   float low = -(1 << 24);  // the whole numbers that a float holds
   float high = 1 << 24;
@@ -43,7 +44,7 @@ Status check_values(const std::string& path, const Array& array, const TensorInf
   if (input.type == ElementType::kInt8) low = -128, high = 127;
   if (input.type == ElementType::kBool) low = 0, high = 1;
   const auto fits = [&](float x) { return x >= low && x <= high && x == std::trunc(x); };
-  if (std::ranges::all_of(array.values, fits)) return {};
+  if (std::ranges::all_of(values, fits)) return {};
   return invalid_argument("input ", in_quotes(input.name), " is ", element_type_name(input.type),
                           ", so ", path, " may hold only whole numbers from ",
                           static_cast<int>(low), " to ", static_cast<int>(high));
@@ -83,31 +84,33 @@ Result<std::vector<std::string>> match_files(const std::vector<std::string>& arg
   return files;
 }
 
-Result<Samples> Samples::read(const std::vector<std::string>& arguments,
+Result<Samples> Samples::open(const std::vector<std::string>& arguments,
                               const std::vector<TensorInfo>& inputs) {
   DABNN_ASSIGN_OR_RETURN(const auto files, match_files(arguments, inputs, "input"));
   Samples samples;
+  samples.inputs_ = inputs;
   samples.count_ = 1;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    DABNN_ASSIGN_OR_RETURN(Array array, read_npy(files[i]));
+    DABNN_ASSIGN_OR_RETURN(NpyFile file, NpyFile::open(files[i]));
     DABNN_ASSIGN_OR_RETURN(const std::size_t count,
-                           count_samples(files[i], array.shape, inputs[i]));
-    DABNN_RETURN_IF_ERROR(check_values(files[i], array, inputs[i]));
+                           count_samples(files[i], file.shape(), inputs[i]));
     if (i > 0 && count != samples.count_) {
       return invalid_argument(files[i], " stacks ", count, " samples, but ", files[0], " stacks ",
                               samples.count_);
     }
     samples.count_ = count;
-    samples.arrays_.push_back(std::move(array));
+    samples.files_.push_back(std::move(file));
   }
   return samples;
 }
 
-std::vector<Input> Samples::operator[](std::size_t sample) const {
+Result<std::vector<Input>> Samples::read(std::size_t sample) {
   std::vector<Input> inputs;
-  for (const Array& array : arrays_) {
-    const std::size_t size = array.values.size() / count_;
-    inputs.emplace_back(&array.values[sample * size], size);
+  for (std::size_t i = 0; i < files_.size(); ++i) {
+    const std::size_t rows = files_[i].rows() / count_;
+    DABNN_ASSIGN_OR_RETURN(const auto values, files_[i].read(sample * rows, rows));
+    DABNN_RETURN_IF_ERROR(check_values(files_[i].path(), values, inputs_[i]));
+    inputs.emplace_back(values.data(), values.size());
   }
   return inputs;
 }

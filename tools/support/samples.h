@@ -18,14 +18,16 @@ Result<std::vector<std::string>> match_files(const std::vector<std::string>& arg
 // samples on the first axis, or leave that axis out.
 class Samples {
  public:
-  static Result<Samples> read(const std::vector<std::string>& arguments,
+  static Result<Samples> open(const std::vector<std::string>& arguments,
                               const std::vector<TensorInfo>& inputs);
 
   std::size_t count() const { return count_; }
-  std::vector<Input> operator[](std::size_t sample) const;
+  // The inputs last until the next call.
+  Result<std::vector<Input>> read(std::size_t sample);
 
  private:
-  std::vector<Array> arrays_;
+  std::vector<NpyFile> files_;
+  std::vector<TensorInfo> inputs_;
   std::size_t count_ = 0;
 };
 

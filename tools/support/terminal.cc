@@ -12,22 +12,32 @@
 namespace dabnn {
 namespace {
 
-// Returns the length of the first character, or 0 if it isn't safe to show.
-std::size_t safe_length(std::string_view raw) {
+struct Character {
+  std::uint32_t code = 0;
+  std::size_t length = 0;  // 0 if the bytes are not UTF-8
+};
+
+Character first_character(std::string_view raw) {
   const auto lead = static_cast<std::uint8_t>(raw[0]);
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
+  if (lead < 0x80) return {lead, 1};
   const std::size_t length = std::countl_one(lead);
-  if (length < 2 || length > 4 || length > raw.size()) return 0;
+  if (length < 2 || length > 4 || length > raw.size()) return {};
   std::uint32_t code = lead & (0x7FU >> length);
   for (const char byte : raw.substr(1, length - 1)) {
-    if ((byte & 0xC0) != 0x80) return 0;
+    if ((byte & 0xC0) != 0x80) return {};
     code = code << 6 | (byte & 0x3F);
   }
-  constexpr std::array<std::uint32_t, 5> kLeast{0, 0, 0xA0, 0x800, 0x10000};
+  constexpr std::array<std::uint32_t, 5> kLeast{0, 0, 0x80, 0x800, 0x10000};
+  if (code < kLeast[length] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) return {};
+  return {code, length};
+}
+
+// Returns the length of the first character, or 0 if it isn't safe to show.
+std::size_t safe_length(std::string_view raw) {
+  const auto [code, length] = first_character(raw);
+  const bool controls = code < 0x20 || (code >= 0x7F && code < 0xA0);
   const bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  const bool invalid =
-      code < kLeast[length] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000);
-  return reorders || invalid ? 0 : length;
+  return controls || reorders ? 0 : length;
 }
 
 std::size_t width(const std::string& cell) {
@@ -46,6 +56,19 @@ std::string printable(std::string_view raw) {
     raw.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return shown;
+}
+
+bool is_utf8(std::string_view raw) {
+  while (!raw.empty()) {
+    const std::size_t length = first_character(raw).length;
+    if (length == 0) return false;
+    raw.remove_prefix(length);
+  }
+  return true;
+}
+
+void warn(std::string_view program, std::string_view warning) {
+  std::cerr << program << ": warning: " << printable(warning) << '\n';
 }
 
 std::string fixed(double value, int decimals) {

@@ -14,6 +14,10 @@ namespace dabnn {
 // Escapes what a terminal would obey rather than show, and bytes that aren't UTF-8.
 std::string printable(std::string_view raw);
 
+bool is_utf8(std::string_view raw);
+
+void warn(std::string_view program, std::string_view warning);
+
 std::string fixed(double value, int decimals);
 // Such as "4.21 MB", in powers of 1000.
 std::string human_bytes(std::uint64_t bytes);

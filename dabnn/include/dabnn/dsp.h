@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "dabnn/export.h"
+
 namespace dabnn {
 
 enum class DspMode : std::uint8_t {
@@ -51,6 +53,6 @@ struct DspCheck {
 };
 
 // Takes each step of reaching the DSP, up to the first that fails.
-std::vector<DspCheck> check_dsp(const std::string& skel_folder);
+DABNN_API std::vector<DspCheck> check_dsp(const std::string& skel_folder);
 
 }  // namespace dabnn

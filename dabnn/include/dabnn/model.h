@@ -3,9 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "dabnn/export.h"
+#include "dabnn/image.h"
+#include "dabnn/limits.h"
 #include "dabnn/status.h"
 #include "dabnn/tensor.h"
 
@@ -14,20 +19,21 @@ namespace dabnn {
 struct Program;
 
 // Returns the library's version, such as "1.2.3".
-const char* version();
+DABNN_API const char* version();
 
 // Returns the instruction sets that this build can use on this CPU, from "portable" to the best.
-std::vector<std::string> instruction_sets();
-
-// Returns the kernels that layers of 64 channels get on this CPU, for diagnosis.
-std::vector<std::string> preferred_kernels();
+DABNN_API std::vector<std::string> instruction_sets();
 
 struct ModelOptions {
   // The best instruction set that kernels may use: one of instruction_sets(), or empty for any.
   std::string instruction_set;
+  // Some of Model::tensor_names(), to give as float outputs after the model's own.
+  std::vector<std::string> extra_outputs;
+  Limits limits;
 };
 
-// One step of an inference. Operators that were fused at load time make one layer.
+// One step of an inference. Operators that were fused at load time make one layer, so the layers
+// and their texts are for people: they differ between CPUs and between releases.
 struct LayerInfo {
   std::string name;       // of its first ONNX node
   std::string operation;  // such as "Conv+Add+Binarize"
@@ -36,6 +42,10 @@ struct LayerInfo {
   std::vector<std::int64_t> output_shape;  // channels last
   std::uint64_t multiply_adds = 0;
   bool binary = false;  // it multiplies packed bits by packed bits
+  // If it multiplies: the tensors that it reads, before any binarizer, as far as they have names.
+  std::vector<std::string> inputs;
+  // If `onnx2bnn --int8` quantized it: the least and the greatest input that it can tell.
+  std::optional<std::pair<float, float>> calibrated_range;
 };
 
 // A verified network, with its weights packed for this CPU. It never changes, so any number of
@@ -44,22 +54,37 @@ struct LayerInfo {
 // Each loader copies what it needs: the file, bytes or descriptor may go once it returns.
 class Model {
  public:
-  static Result<Model> from_file(const std::string& path, const ModelOptions& options = {});
+  DABNN_API static Result<Model> from_file(const std::string& path,
+                                           const ModelOptions& options = {});
   // `data` needs no alignment.
-  static Result<Model> from_bytes(const void* data, std::size_t size,
-                                  const ModelOptions& options = {});
+  DABNN_API static Result<Model> from_bytes(const void* data, std::size_t size,
+                                            const ModelOptions& options = {});
   // Reads `length` bytes at `offset`. It neither moves nor closes the descriptor.
-  static Result<Model> from_descriptor(int descriptor, std::uint64_t offset, std::uint64_t length,
-                                       const ModelOptions& options = {});
+  DABNN_API static Result<Model> from_descriptor(int descriptor, std::uint64_t offset,
+                                                 std::uint64_t length,
+                                                 const ModelOptions& options = {});
 
-  const std::vector<TensorInfo>& inputs() const;
-  const std::vector<TensorInfo>& outputs() const;
-  const std::vector<LayerInfo>& layers() const;
+  // Moving copies too, so no model is ever empty.
+  Model(const Model&) = default;
+  Model& operator=(const Model&) = default;
 
-  std::size_t file_bytes() const;
+  DABNN_API const std::vector<TensorInfo>& inputs() const;
+  DABNN_API const std::vector<TensorInfo>& outputs() const;
+  DABNN_API const std::vector<LayerInfo>& layers() const;
+  // The ONNX tensors that the file still computes, in that order. Folding removes the others.
+  DABNN_API const std::vector<std::string>& tensor_names() const;
+
+  // What `onnx2bnn` was told: the names of the first output's classes, and how to prepare images.
+  DABNN_API const std::vector<std::string>& labels() const;
+  DABNN_API const std::optional<Preprocessing>& preprocessing() const;
+
+  // Whether JDAI-CV/dabnn wrote the file. Its tensors are then channels-last, unlike its ONNX's.
+  DABNN_API bool is_legacy() const;
+
+  DABNN_API std::size_t file_bytes() const;
   // What a session allocates: one arena, and scratch memory for each of its threads.
-  std::size_t arena_bytes() const;
-  std::size_t scratch_bytes_per_thread() const;
+  DABNN_API std::size_t arena_bytes() const;
+  DABNN_API std::size_t scratch_bytes_per_thread() const;
 
  private:
   friend class Session;

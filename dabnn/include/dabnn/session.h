@@ -25,22 +25,22 @@ struct SessionOptions {
 // The memory and threads for running a model, one inference at a time. It keeps its model alive.
 class Session {
  public:
-  static Result<Session> create(const Model& model, const SessionOptions& options = {});
+  DABNN_API static Result<Session> create(const Model& model, const SessionOptions& options = {});
 
-  Session(Session&& other) noexcept;
-  Session& operator=(Session&& other) noexcept;
-  ~Session();
+  DABNN_API Session(Session&& other) noexcept;
+  DABNN_API Session& operator=(Session&& other) noexcept;
+  DABNN_API ~Session();
 
   // Runs one inference, allocating nothing unless the DSP fails. The lists follow Model::inputs()
   // and outputs(), with exactly their sizes. Inputs are only read; an output may overlap no other
   // buffer. No pointer is used after the call.
-  Status run(List<Input> inputs, List<Output> outputs);
+  DABNN_API Status run(List<Input> inputs, List<Output> outputs);
 
   // The last run's time in each of Model::layers(). Empty unless SessionOptions::profile is set.
-  const std::vector<double>& layer_seconds() const;
+  DABNN_API const std::vector<double>& layer_seconds() const;
 
   // Where each dense layer runs now, and why.
-  const DspReport& dsp_report() const;
+  DABNN_API const DspReport& dsp_report() const;
 
  private:
   struct State;

@@ -56,15 +56,17 @@ class [[nodiscard]] Result {
 
 }  // namespace dabnn
 
-#define DABNN_RETURN_IF_ERROR(expression)                                                     \
-  do {                                                                                        \
-    if (::dabnn::Status dabnn_status = (expression); !dabnn_status.ok()) return dabnn_status; \
-  } while (false)
+#define DABNN_RETURN_IF_ERROR(expression) \
+  DABNN_RETURN_VIA(DABNN_JOIN(dabnn_status_, __COUNTER__), expression)
 
 #define DABNN_ASSIGN_OR_RETURN(target, expression) \
-  DABNN_ASSIGN_VIA(DABNN_JOIN(dabnn_result_, __LINE__), target, expression)
+  DABNN_ASSIGN_VIA(DABNN_JOIN(dabnn_result_, __COUNTER__), target, expression)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
+#define DABNN_RETURN_VIA(status, expression)                                \
+  do {                                                                      \
+    if (::dabnn::Status status = (expression); !status.ok()) return status; \
+  } while (false)
 #define DABNN_ASSIGN_VIA(result, target, expression) \
   auto result = (expression);                        \
   if (!result.ok()) return result.status();          \

@@ -7,13 +7,15 @@
 #include <type_traits>
 #include <vector>
 
+#include "dabnn/export.h"
+
 namespace dabnn {
 
 enum class ElementType : std::uint8_t { kFloat32, kUInt8, kInt8, kInt32, kInt64, kBool };
 
 // Returns NumPy's name for the type, such as "float32".
-const char* element_type_name(ElementType type);
-std::size_t element_size(ElementType type);
+DABNN_API const char* element_type_name(ElementType type);
+DABNN_API std::size_t element_size(ElementType type);
 
 template <class T>
 constexpr ElementType element_type_of() {

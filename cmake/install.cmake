@@ -1,0 +1,40 @@
+# `cmake --install`, and the .deb that CPack makes of it.
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/dabnn)
+foreach(target dabnn_headers dabnn dabnn_shared)
+  if(TARGET ${target})
+    install(TARGETS ${target} EXPORT dabnn_targets)
+  endif()
+endforeach()
+foreach(program dabnn_command onnx2bnn)
+  if(TARGET ${program})
+    install(TARGETS ${program})
+  endif()
+endforeach()
+install(DIRECTORY dabnn/include/dabnn TYPE INCLUDE)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+install(EXPORT dabnn_targets NAMESPACE dabnn:: FILE dabnnTargets.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(dabnnConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/dabnnConfig.cmake ${PROJECT_BINARY_DIR}/dabnnConfigVersion.cmake
+        DESTINATION ${package_folder})
+
+# Its paths start from where it lies, so that `--prefix` can be chosen when installing.
+foreach(folder LIBDIR INCLUDEDIR)
+  file(RELATIVE_PATH pc_${folder} ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_${folder}})
+endforeach()
+configure_file(cmake/dabnn.pc.in dabnn.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/dabnn.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_PACKAGE_CONTACT "The dabnn developers")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  include(CPack)
+endif()

@@ -1,0 +1,4 @@
+#pragma once
+
+/* Marks what a shared library exports. Everything else is hidden. */
+#define DABNN_API __attribute__((visibility("default")))

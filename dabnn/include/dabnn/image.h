@@ -1,0 +1,62 @@
+// From a camera frame or a decoded photo to a model's input.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "dabnn/export.h"
+#include "dabnn/limits.h"
+#include "dabnn/status.h"
+#include "dabnn/tensor.h"
+
+namespace dabnn {
+
+// Each channel is a byte.
+enum class PixelFormat : std::uint8_t {
+  kGray,
+  kRgb,
+  kRgba,  // alpha is ignored
+  kNv21,  // full-range BT.601: the rows of Y, then half as many rows of V and U in turn
+};
+
+struct Region {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+};
+
+struct Frame {
+  const std::uint8_t* data = nullptr;
+  std::size_t size = 0;  // of `data`, in bytes
+  int width = 0;
+  int height = 0;
+  PixelFormat format = PixelFormat::kRgba;
+  std::size_t row_bytes = 0;  // from one row to the next; 0 if there is no gap
+  int rotation = 0;           // clockwise degrees that make it upright: 0, 90, 180 or 270
+  bool mirror = false;        // swaps left and right, after the rotation
+  Region region;              // the part to use, before the rotation; all zeros for the whole
+};
+
+// What training did to its images.
+struct Preprocessing {
+  // Channel c of the input is (pixel - mean[c]) / deviation[c], for pixels from 0 to 255.
+  std::array<float, 3> mean{0, 0, 0};
+  std::array<float, 3> deviation{1, 1, 1};
+  // The largest middle part with the input's proportions is shrunk by this. Resizing to 256 and
+  // cropping to 224 is 0.875.
+  float crop = 1;
+  bool stretch = false;  // takes the image's own proportions instead, and distorts them
+  bool bgr = false;      // the model's first channel is blue
+};
+
+// Crops, resizes (bilinear, antialiased), turns and normalizes `frame` into `target`.
+//
+// `input` is one image of 1 or 3 channels, first or last. `target` holds floats or the input's own
+// type. Any number of threads may call this at once; each call allocates a few rows.
+DABNN_API Status prepare_input(const Frame& frame, const Preprocessing& preprocessing,
+                               const TensorInfo& input, const Output& target,
+                               const Limits& limits = {});
+
+}  // namespace dabnn

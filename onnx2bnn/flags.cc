@@ -1,0 +1,104 @@
+#include "flags.h"
+
+#include <charconv>
+#include <iostream>
+#include <sstream>
+
+#include "errors.h"
+#include "image_command_line.h"
+#include "import/importer.h"
+#include "text_file.h"
+
+namespace dabnn::converter {
+namespace {
+
+// Reads "NAME=1,3,224,224". The name may itself hold an equals sign, or be left out.
+void add_input_shape(const std::string& argument, Options& options) {
+  const std::size_t sizes_at = argument.rfind('=') + 1;  // 0 if there is none
+  Shape shape;
+  for (const std::string& word : CLI::detail::split(argument.substr(sizes_at), ',')) {
+    const std::string digits = CLI::detail::trim_copy(word);
+    const auto [end, error] =
+        std::from_chars(digits.data(), digits.data() + digits.size(), shape.emplace_back());
+    if (error != std::errc() || *end != 0 || shape.back() < 1) {
+      throw CLI::ValidationError("--input-shape",
+                                 in_quotes(argument) + " should look like image=1,3,224,224");
+    }
+  }
+  options.input_shapes[argument.substr(0, std::max<std::size_t>(sizes_at, 1) - 1)] = shape;
+}
+
+void add_legacy_flags(CLI::App& app, Flags& flags) {
+  using Level = Reinterpretation::Level;
+  const std::string group = "From JDAI-CV/dabnn (all but --strict can change the answers)";
+  Reinterpretation& how = flags.options.reinterpretation;
+  const auto add_level = [&](const std::string& name, Level level, const std::string& help) {
+    return app.add_flag_callback(name, [&how, level] { how.level = level; }, help)->group(group);
+  };
+  CLI::Option* strict = add_level("--strict", Level::kNone, "Stay exact, as by default");
+  CLI::Option* moderate =
+      add_level("--moderate", Level::kAfterMinusOnePadding,
+                "Binarize the input of each Conv that has weights of +1 and -1 and follows a Pad "
+                "with -1")
+          ->excludes(strict);
+  add_level("--aggressive", Level::kAll,
+            "Binarize the input of each Conv that has weights of +1 and -1, and pad it with -1")
+      ->excludes(strict, moderate);
+  app.add_option("--binary-convs", how.forced,
+                 "A,B: force the layers with these outputs to be binary")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->group(group);
+  app.add_option("--binary-convs-file,--binary-list", flags.binary_lists,
+                 "The same, from a file of names with white space between them")
+      ->allow_extra_args(false)
+      ->group(group);
+  app.add_flag("--exclude-first-last", how.force_all_but_first_and_last,
+               "Force every Conv but the first and the last to be binary")
+      ->group(group);
+}
+
+}  // namespace
+
+void add_flags(CLI::App& app, Flags& flags) {
+  Options& options = flags.options;
+  app.add_option("onnx", flags.source, "The ONNX model")->required();
+  app.add_option("dab", flags.target, "The file to write")->required();
+  const auto add_input_shapes = [&options](const std::vector<std::string>& arguments) {
+    for (const std::string& argument : arguments) add_input_shape(argument, options);
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "--input-shape", add_input_shapes, "NAME=1,3,224,224: set an input's dynamic sizes")
+      ->allow_extra_args(false);
+  app.add_option("--output", options.extra_outputs, "Keep this inner tensor as one more output")
+      ->allow_extra_args(false);
+  app.add_option("--int8", options.int8_samples,
+                 "[NAME=]SAMPLES.npy, once for each input: quantize the layers that aren't binary, "
+                 "which changes the answers a little")
+      ->allow_extra_args(false);
+  app.add_flag("--json", flags.json, "Print the report as JSON");
+  app.add_flag("--verbose", flags.verbose, "Log each pass");
+  const auto list_operators = [] {
+    for (const std::string& name : supported_operators()) std::cout << name << '\n';
+    throw CLI::Success();
+  };
+  app.add_flag_callback("--list-operators", list_operators, "List the ONNX operators that convert");
+  add_image_flags(app, flags.image, "To store in the model, for `dabnn run` and apps");
+  add_legacy_flags(app, flags);
+}
+
+Result<Options> complete_options(const Flags& flags) {
+  Options options = flags.options;
+  DABNN_ASSIGN_OR_RETURN(options.preprocessing, flags.image.preprocessing(std::nullopt));
+  DABNN_ASSIGN_OR_RETURN(options.labels, flags.image.labels({}));
+  for (const std::string& path : flags.binary_lists) {
+    DABNN_RETURN_IF_ERROR(for_each_line(path, [&](std::string_view line) {
+      std::istringstream words{std::string(line)};
+      for (std::string name; words >> name;) options.reinterpretation.forced.push_back(name);
+      return Status();
+    }));
+  }
+  return options;
+}
+
+}  // namespace dabnn::converter

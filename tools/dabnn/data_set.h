@@ -1,0 +1,27 @@
+// The kinds of data set that `eval` reads. None is held in memory.
+#pragma once
+
+#include <functional>
+
+#include "class_names.h"
+#include "classifier.h"
+
+namespace dabnn::command {
+
+// One example: its class, and a way to run it. `run` lasts only as long as the visit.
+using VisitExample = std::function<Status(std::size_t label, const std::function<Status()>& run)>;
+// Visits every example in turn. It can be called again, so a first pass can count and check them.
+using DataSet = std::function<Status(const VisitExample&)>;
+
+// Each keeps references to its arguments.
+
+// A folder with a folder of images for each class.
+Result<DataSet> open_folders(const std::string& root, const ClassNames& names,
+                             Classifier& classifier);
+// A text file with an image's path and its class on each line.
+DataSet open_list(const std::string& path, const ClassNames& names, Classifier& classifier);
+// An .npy file of images, or one for each input, with the classes in `options.labels`.
+Result<DataSet> open_arrays(const Options& options, const ClassNames& names,
+                            Classifier& classifier);
+
+}  // namespace dabnn::command
