@@ -37,3 +37,21 @@ install_python_packages() {
   build/venv/bin/pip install --quiet --disable-pip-version-check -r ci/requirements.txt
   cp ci/requirements.txt build/venv/
 }
+
+# Usage: unpack_packages ARCHITECTURE FOLDER PACKAGE...
+# Unpacks exactly these packages into a folder. The system's own state doesn't change.
+unpack_packages() {
+  local architecture=$1 folder=$2 work package
+  shift 2
+  [[ ! -f $folder/.packages || $(<"$folder/.packages") != "$*" ]] || return 0
+  work=$(mktemp -d)
+  mkdir -p "$work/lists/partial" "$folder"
+  local apt=(apt-get -qq -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
+    -o "Dir::State::lists=$work/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$work"
+    -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=1)
+  "${apt[@]}" update
+  (cd "$work" && "${apt[@]}" download "$@")
+  for package in "$work"/*.deb; do dpkg -x "$package" "$folder"; done
+  rm -rf "$work"
+  echo "$*" >"$folder/.packages"
+}

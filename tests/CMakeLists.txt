@@ -1,19 +1,21 @@
-add_executable(kernel_tests kernels/conv_test.cc kernels/registry_test.cc kernels/simple_kernels_test.cc)
-target_link_libraries(kernel_tests PRIVATE dabnn_kernels GTest::gtest_main)
+add_executable(kernel_tests
+  kernels/conv_test.cc kernels/registry_test.cc kernels/saved_registers.cc kernels/simple_kernels_test.cc)
+target_link_libraries(kernel_tests PRIVATE dabnn_kernels)
+
+add_library(graph_maker STATIC runtime/reference.cc)
+target_link_libraries(graph_maker PUBLIC dabnn_support GTest::gtest_main)
+target_include_directories(graph_maker PUBLIC .)
+target_compile_options(graph_maker PUBLIC $<$<CONFIG:Release>:-O1>)
 
 add_executable(runtime_tests
   runtime/api_test.cc runtime/conv_test.cc runtime/format_test.cc runtime/fusion_test.cc
-  runtime/support_test.cc runtime/threads_test.cc runtime/reference.cc)
-target_link_libraries(runtime_tests PRIVATE dabnn_support GTest::gtest_main)
+  runtime/image_test.cc runtime/special_values_test.cc runtime/support_test.cc)
+# These replace operator new, which would blind ASan in the others.
+add_executable(memory_tests runtime/heap.cc runtime/limits_test.cc runtime/streams_test.cc)
+add_executable(thread_tests runtime/threads_test.cc)
 
-# The public headers promise C++17.
-add_executable(header_test header_test.cc)
-set_target_properties(header_test PROPERTIES CXX_STANDARD 17)
-target_link_libraries(header_test PRIVATE dabnn GTest::gtest_main)
-
-foreach(program kernel_tests runtime_tests header_test)
-  target_include_directories(${program} PRIVATE .)
-  target_compile_options(${program} PRIVATE $<$<CONFIG:Release>:-O1>)
+foreach(program kernel_tests runtime_tests memory_tests thread_tests)
+  target_link_libraries(${program} PRIVATE graph_maker)
   add_test(NAME ${program} COMMAND ${program})
 endforeach()
 
@@ -28,7 +30,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|x86_64)$" AND NOT CMAKE_CXX_FLAGS M
   endif()
 endif()
 
+add_subdirectory(compatibility)
 add_subdirectory(fuzz)
+if(TARGET dabnn_jar)
+  add_subdirectory(jni)
+endif()
 if(TARGET dabnn_skels)
   add_subdirectory(dsp)
 endif()

@@ -3,7 +3,10 @@ add_library(dabnn_support STATIC
   support/terminal.cc support/text_file.cc)
 target_include_directories(dabnn_support PUBLIC support)
 target_link_libraries(dabnn_support PUBLIC dabnn dabnn_common)
-target_compile_definitions(dabnn_support PUBLIC _FILE_OFFSET_BITS=64)
+# Below API 24, the NDK's <fstream> does not compile with this.
+if(NOT ANDROID)
+  target_compile_definitions(dabnn_support PUBLIC _FILE_OFFSET_BITS=64)
+endif()
 
 if(DABNN_BUILD_TOOLS)
   add_library(dabnn_images STATIC support/exif.cc support/image_file.cc)

@@ -24,7 +24,7 @@ else()
   dabnn_jni_library(dabnn_jni ${PROJECT_BINARY_DIR}/lib log_stderr.cc)
 endif()
 
-if(NOT CMAKE_CROSSCOMPILING)
+if(NOT ANDROID)
   file(GLOB_RECURSE java_sources CONFIGURE_DEPENDS java/*.java)
   add_custom_command(
     OUTPUT ${PROJECT_BINARY_DIR}/lib/dabnn.jar

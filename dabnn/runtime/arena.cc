@@ -12,8 +12,9 @@ std::uint64_t place_in_arena(std::vector<Lifetime>& blocks) {
   for (Lifetime& block : blocks) {
     if (block.bytes > 0) by_size.push_back(&block);
   }
-  std::stable_sort(by_size.begin(), by_size.end(),
-                   [](const Lifetime* a, const Lifetime* b) { return a->bytes > b->bytes; });
+  std::ranges::sort(by_size, [](const Lifetime* a, const Lifetime* b) {
+    return a->bytes != b->bytes ? a->bytes > b->bytes : a < b;
+  });
   std::vector<const Lifetime*> placed;  // by offset
   std::uint64_t size = 0;
   for (Lifetime* block : by_size) {

@@ -147,6 +147,9 @@ def calibrated():
     return model, [np.float32([[0, 255, 17, 128]])]
 
 
+MAKERS = (classifier, ports, functions, movement, layers, calibrated)
+
+
 def add(converter, folder, make, scratch):
     stem = folder / make.__name__
     if stem.with_suffix(".dab").exists():
@@ -170,5 +173,5 @@ if __name__ == "__main__":
     target = Path(sys.argv[2])
     target.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as temporary:
-        for maker in (classifier, ports, functions, movement, layers, calibrated):
+        for maker in MAKERS:
             add(sys.argv[1], target, maker, Path(temporary))

@@ -20,9 +20,8 @@ target_include_directories(cdsprpc PUBLIC .. ${PROJECT_SOURCE_DIR}/dabnn/dsp)
 target_compile_definitions(cdsprpc PUBLIC SKEL_FOLDER="${PROJECT_BINARY_DIR}/bin"
                            PRIVATE GUEST="${guest}" QEMU="${DABNN_QEMU_HEXAGON}")
 
-add_executable(dsp_tests offload_test.cc skel_test.cc ../runtime/reference.cc)
-target_link_libraries(dsp_tests PRIVATE cdsprpc dabnn_support GTest::gtest_main)
-target_compile_options(dsp_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+add_executable(dsp_tests offload_test.cc skel_test.cc)
+target_link_libraries(dsp_tests PRIVATE cdsprpc graph_maker)
 # Each test gets a process of its own, since a refusal by the DSP lasts as long as the process.
 include(GoogleTest)
 gtest_discover_tests(dsp_tests NO_PRETTY_VALUES PROPERTIES LABELS dsp)

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "kernels/epilogue_case.h"
+#include "kernels/saved_registers.h"
 #include "portable/reference.h"
 #include "registry.h"
 
@@ -103,7 +104,7 @@ TEST_P(ConvKernelTest, MatchesThePortableLoops) {
     GuardedMemory memory(seed % 2 == 0);
     const kernels::ConvTask task = random_task(kernel, random, memory);
     const EpilogueCase epilogue(random, memory, task.pixels, kernel.tile_channels, 0);
-    kernel.run(task, epilogue.fast);
+    call_checking_registers(kernel.run, task, epilogue.fast);
     kernels::reference::conv(kernel, task, epilogue.portable);
     epilogue.expect_same_results();
   }

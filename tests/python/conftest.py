@@ -6,6 +6,7 @@ import pytest
 from product import Product
 
 EMULATORS = {"aarch64": ["qemu-aarch64"], "armv7": ["qemu-arm"]}
+EMULATORS |= {"android-arm64": ["qemu-aarch64"], "android-armv7": ["qemu-arm"]}
 
 
 def pytest_addoption(parser):

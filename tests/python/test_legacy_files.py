@@ -74,9 +74,9 @@ LAYERS = [
 ]
 
 
-def test_it_computes_what_its_onnx_file_did(product):
-    write(product, LAYERS)
-    model = parse(
+def source_model():
+    """The ONNX file that LAYERS came from."""
+    return parse(
         """(float[1, 16, 6, 5] x) => (y) {
         g = Greater(x, zero)  t = Where(g, one, minus)  q = Pad(t, pads, minus)
         d = Conv<dilations = [2, 1]>(q, w)
@@ -95,7 +95,11 @@ def test_it_computes_what_its_onnx_file_did(product):
         m=MATRIX[..., None, None],
         **{name: vector[:, None, None] for name, vector in VECTORS.items()},
     )
-    (expected,) = oracle(model, X.transpose(0, 3, 1, 2))
+
+
+def test_it_computes_what_its_onnx_file_did(product):
+    write(product, LAYERS)
+    (expected,) = oracle(source_model(), X.transpose(0, 3, 1, 2))
     assert_close(product.run(X)[0], expected.transpose(0, 2, 3, 1))
     assert product.binary_layers() == 1
 

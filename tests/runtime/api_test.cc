@@ -1,44 +1,12 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cstdio>
-#include <cstdlib>
 
-#include "runtime/reference.h"
-
-namespace {
-
-std::atomic<std::size_t> allocations = 0;
-
-}  // namespace
-
-// The array and non-throwing forms call these.
-void* operator new(std::size_t size) {
-  ++allocations;
-  if (void* memory = std::malloc(size + 1)) return memory;
-  throw std::bad_alloc();
-}
-void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  return operator new(size);
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept {
-  std::free(memory);
-}
+#include "runtime/small_network.h"
 
 namespace dabnn::test {
 namespace {
-
-GraphMaker small_network() {
-  GraphMaker g(0);
-  const TensorId pooled =
-      g.add(Pool{PoolKind::kMax, square(2, 2)},
-            {g.conv(g.input({1, 24, 24, 3}), 64, WeightType::kFloat, square(3))});
-  g.output(g.add(Transpose{{0, 3, 1, 2}},
-                 {g.conv(g.conv(pooled, 64, WeightType::kBit, square(3)), 5, WeightType::kInt8)}));
-  return g;
-}
 
 TEST(Model, LoadsFromAnOddOffsetOfBytesOrOfAFile) {
   const GraphMaker g = small_network();
@@ -100,19 +68,6 @@ TEST(Session, TakesAndGivesTheModelsOwnTypes) {
   std::vector<std::int64_t> y(2);
   ASSERT_TRUE(Session::create(g.load())->run(Input(x), Output(y)).ok());
   EXPECT_EQ(y, (std::vector<std::int64_t>{1, 2}));
-}
-
-TEST(Session, RunAllocatesNothingAndLeavesItsInputAlone) {
-  const GraphMaker g = small_network();
-  const Model model = g.load();
-  Session session = Session::create(model, {.threads = 3, .profile = true}).value();
-  const std::vector<float> x = g.inputs[0];
-  std::vector<float> y(model.outputs()[0].elements);
-  const std::size_t before = allocations;
-  ASSERT_TRUE(session.run(Input(x), Output(y)).ok());
-  EXPECT_EQ(allocations, before);
-  EXPECT_EQ(x, g.inputs[0]);
-  EXPECT_EQ(session.layer_seconds().size(), model.layers().size());
 }
 
 }  // namespace

@@ -1,0 +1,120 @@
+"""Checks the Android builds, and packs them into an AAR. ci/build_aar.sh calls it."""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ABIS = {183: "arm64-v8a", 40: "armeabi-v7a", 62: "x86_64"}  # by ELF's number for the machine
+SYSTEM_LIBRARIES = {f"lib{name}.so" for name in ("c", "m", "dl", "log", "android", "jnigraphics")}
+MOST_ARM64_BYTES = 1_000_000
+
+
+class Ndk:
+    def __init__(self, folder: Path) -> None:
+        properties = (folder / "source.properties").read_text()
+        self.release = int(re.findall(r"Pkg.Revision\s*=\s*(\d+)", properties)[0])
+        self.programs = next(folder.glob("toolchains/llvm/prebuilt/*/bin"))
+
+    def readelf(self, flag: str, file: Path) -> str:
+        return subprocess.check_output(
+            [self.programs / "llvm-readelf", "-W", flag, file], text=True
+        )
+
+    def stripped(self, flag: str, file: Path) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder, file.name)
+            subprocess.check_call([self.programs / "llvm-strip", flag, file, "-o", copy])
+            return copy.read_bytes()
+
+
+def find_faults(ndk: Ndk, library: Path, abi: str, size: int) -> list[str]:
+    faults = []
+    needed = set(re.findall(r"\(NEEDED\).*\[(.+)\]", ndk.readelf("--dynamic", library)))
+    symbols = [line.split() for line in ndk.readelf("--dyn-syms", library).splitlines()]
+    if "libc.so.6" in needed or any("@GLIBC" in word for row in symbols for word in row):
+        faults.append("is linked against glibc, so it can't load on Android")
+    elif needed - SYSTEM_LIBRARIES:
+        faults.append(f"needs {', '.join(sorted(needed - SYSTEM_LIBRARIES))}, which phones lack")
+    exports = [row[7] for row in symbols if len(row) > 7 and row[6].isdigit()]
+    if strays := [name for name in exports if not name.startswith(("dabnn_", "Java_"))]:
+        faults.append(f"exports {strays[0]}, which is neither the C API nor JNI")
+    alignments = re.findall(r"LOAD .* (0x\w+)$", ndk.readelf("--segments", library), re.MULTILINE)
+    if min(int(alignment, 16) for alignment in alignments) < 0x4000:
+        faults.append("is not aligned for 16 KB pages")
+    if abi == "arm64-v8a" and size >= MOST_ARM64_BYTES:
+        faults.append(f"has {size} bytes, over the limit of {MOST_ARM64_BYTES}")
+    return [f"{library} {fault}" for fault in faults]
+
+
+def as_json(**fields: object) -> bytes:
+    return json.dumps(fields).encode()
+
+
+def native_files(ndk: Ndk, build: Path, faults: list[str]) -> dict[str, bytes]:
+    library = build / "lib/libdabnn-jni.so"
+    shared = ndk.stripped("--strip-unneeded", library)
+    abi = ABIS[int.from_bytes(shared[18:20], "little")]
+    print(f"{abi}: {len(shared)} bytes")
+    faults += find_faults(ndk, library, abi, len(shared))
+    common = {"abi": abi, "api": 21, "ndk": ndk.release}
+    dynamic, static = (f"prefab/modules/dabnn{end}/libs/android.{abi}" for end in ("", "_static"))
+    return {
+        f"jni/{abi}/{library.name}": shared,
+        f"{dynamic}/{library.name}": shared,
+        f"{dynamic}/abi.json": as_json(**common, stl="none", static=False),
+        f"{static}/libdabnn.a": ndk.stripped("--strip-debug", build / "lib/libdabnn.a"),
+        f"{static}/abi.json": as_json(**common, stl="c++_static", static=True),
+    }
+
+
+def common_files(jar: Path, skels: Path) -> dict[str, bytes]:
+    version = re.findall(r"dabnn VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0]
+    files = {
+        "R.txt": b"",
+        "classes.jar": jar.read_bytes(),
+        "META-INF/LICENSE": (ROOT / "LICENSE").read_bytes(),
+        "prefab/prefab.json": as_json(
+            schema_version=2, name="dabnn", version=version, dependencies=[]
+        ),
+        "prefab/modules/dabnn/module.json": as_json(library_name="libdabnn-jni"),
+        "prefab/modules/dabnn_static/module.json": as_json(library_name="libdabnn"),
+    }
+    files |= {path.name: path.read_bytes() for path in (ROOT / "dabnn/jni/aar").iterdir()}
+    for name in ("libdabnn_v66_skel.so", "libdabnn_v68_skel.so"):
+        files[f"assets/dabnn/{name}"] = (skels / name).read_bytes()
+    for header in (ROOT / "dabnn/include/dabnn").iterdir():
+        is_c = header.name in ("c_api.h", "export.h")
+        for module in ["dabnn", "dabnn_static"] if is_c else ["dabnn_static"]:
+            files[f"prefab/modules/{module}/include/dabnn/{header.name}"] = header.read_bytes()
+    return files
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("aar", type=Path)
+    for flag in ("--ndk", "--jar", "--skels"):
+        parser.add_argument(flag, type=Path, required=True)
+    parser.add_argument("builds", type=Path, nargs="+")
+    options = parser.parse_args()
+    files = common_files(options.jar, options.skels)
+    faults: list[str] = []
+    for build in options.builds:
+        files |= native_files(Ndk(options.ndk), build, faults)
+    if faults:
+        sys.exit("\n".join([*faults, "No AAR was made."]))
+    with zipfile.ZipFile(options.aar, "w") as archive:
+        for name, contents in sorted(files.items()):
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, contents, zipfile.ZIP_DEFLATED)
+    print(f"made {options.aar}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,10 @@
+# Builds for Android with the NDK that the environment's ANDROID_NDK names.
+if(NOT EXISTS "$ENV{ANDROID_NDK}/build/cmake/android.toolchain.cmake" AND NOT ANDROID_NDK)
+  message(FATAL_ERROR "Set ANDROID_NDK to the NDK's folder, such as ~/Android/Sdk/ndk/28.2.13676358")
+endif()
+set(ANDROID_NDK "$ENV{ANDROID_NDK}" CACHE PATH "The NDK's folder")
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ANDROID_NDK ANDROID_ABI)
+set(ANDROID_PLATFORM android-21 CACHE STRING "The oldest Android that the build runs on")
+set(ANDROID_STL c++_static CACHE STRING "The C++ runtime")
+set(ANDROID_SUPPORT_FLEXIBLE_PAGE_SIZES ON)
+include("${ANDROID_NDK}/build/cmake/android.toolchain.cmake")

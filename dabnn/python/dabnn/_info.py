@@ -1,0 +1,43 @@
+"""What a session tells of its model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """An input or output, in the ONNX model's own layout."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+
+@dataclass(frozen=True)
+class LayerInfo:
+    """One step of an inference. Layers differ between CPUs and between releases."""
+
+    name: str
+    operation: str
+    kernel: str
+    binary: bool
+    multiply_adds: int
+    inputs: tuple[str, ...]
+    """If it multiplies: the ONNX tensors that it reads, before any binarizer."""
+    calibrated_range: tuple[float, float] | None
+    """If `int8` quantized it: the least and the greatest input that it can tell."""
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """Channel c of the input is (pixel - mean[c]) / deviation[c], for pixels from 0 to 255."""
+
+    mean: tuple[float, float, float]
+    deviation: tuple[float, float, float]
+    crop: float
+    stretch: bool
+    bgr: bool

@@ -1,0 +1,65 @@
+"""Writing ONNX nodes, and following them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+
+class Writer:
+    """Collects nodes that replace a graph's own. It uses only what opset 8 has."""
+
+    def __init__(self, graph: onnx.GraphProto, prefix: str) -> None:
+        self.graph, self.prefix = graph, prefix
+        self.nodes: list[onnx.NodeProto] = []
+
+    def __call__(self, kind: str, *operands: Any, **attributes: Any) -> str:
+        """An operand that is not a name becomes a float constant."""
+        names = [x if isinstance(x, str) else self.constant(np.float32(x)) for x in operands]
+        result = f"{self.prefix}/{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, names, [result], **attributes))
+        return result
+
+    def constant(self, value: Any) -> str:
+        return self("Constant", value=numpy_helper.from_array(np.asarray(value)))
+
+    def above(self, x: Any, bound: Any) -> str:
+        """1.0 where x > bound, and otherwise 0.0."""
+        return self("Cast", self("Greater", x, bound), to=onnx.TensorProto.FLOAT)
+
+    def commit(self) -> None:
+        copies = onnx.GraphProto(node=self.nodes)
+        del self.graph.node[:]
+        self.graph.node.extend(copies.node)
+
+
+def reads(node: onnx.NodeProto) -> set[str]:
+    """The tensors whose values it uses, in its branches too."""
+    if node.op_type in ("Shape", "Size"):
+        return set()
+    inner = (reads(each) for attribute in node.attribute for each in attribute.g.node)
+    return set(node.input).union(*inner) - {""}
+
+
+class Links:
+    def __init__(self, graph: onnx.GraphProto) -> None:
+        self.readers = defaultdict(list)
+        for node in graph.node:
+            for name in reads(node):
+                self.readers[name].append(node)
+
+    def downstream(self, starts: Iterable[str], stops: Collection[str] = ()) -> set[str]:
+        """These tensors and all that are computed from them, as far as the stops."""
+        found: set[str] = set()
+        waiting = list(starts)
+        while waiting:
+            name = waiting.pop()
+            if name not in found and name not in stops:
+                waiting += [output for node in self.readers[name] for output in node.output]
+            found.add(name)
+        return found

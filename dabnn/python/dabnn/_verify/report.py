@@ -1,0 +1,79 @@
+"""What a comparison found, and how it reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+# From the mildest.
+VERDICTS = ["same", "rounding", "int8", "mismatch"]
+
+
+@dataclass
+class LayerFinding:
+    name: str
+    runs_as: str
+    signs_that_differ: float | None  # in a binary layer's input, with each engine left to itself
+    own_error: float  # relative RMS, with both given the same inputs
+    verdict: str
+
+
+@dataclass
+class OutputFinding:
+    name: str
+    largest_error: float
+    relative_error: float
+    top1_agreement: float | None
+
+
+@dataclass
+class Findings:
+    samples: int
+    random_input: bool
+    layers: list[LayerFinding]
+    outputs: list[OutputFinding]
+    first_departure: str | None
+    first_fault: str | None
+    verdict: str
+
+
+def printable(text: str) -> str:
+    """Escapes what could control a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def conclusion(found: Findings) -> str:
+    if found.verdict == "mismatch":
+        where = f'layer "{found.first_fault}"' if found.first_fault else "the outputs"
+        return f"MISMATCH: the first difference that rounding can't explain is in {where}."
+    first = found.first_departure
+    start = f'The first layer that departs is "{first}".' if first else ""
+    if found.verdict == "int8":
+        advice = " Real samples (--input) show its cost better." if found.random_input else ""
+        return f"OK: the models differ only as much as --int8 explains. {start}{advice}"
+    if found.verdict == "rounding":
+        return (
+            "OK: the models differ only where rounding put a value on the other side of a "
+            f"threshold, which either engine may do. {start}"
+        )
+    return "OK: the models agree."
+
+
+def as_text(found: Findings) -> str:
+    names = [printable(layer.name) for layer in found.layers]
+    width = max(map(len, ["layer", *names]))
+    lines = [f"{'layer':{width}}  runs as  signs that differ  own error  verdict"]
+    for name, layer in zip(names, found.layers, strict=True):
+        signs = "" if layer.signs_that_differ is None else f"{layer.signs_that_differ:.4%}"
+        lines.append(
+            f"{name:{width}}  {layer.runs_as:7}  {signs:>17}  {layer.own_error:9.1e}  {layer.verdict}"
+        )
+    kind = "random" if found.random_input else "given"
+    lines += ["", f"On {found.samples} {kind} sample{'s' * (found.samples != 1)}:"]
+    for output in found.outputs:
+        top1 = output.top1_agreement
+        lines.append(
+            f'output "{printable(output.name)}": largest error {output.largest_error:.3g}, '
+            f"relative error {output.relative_error:.3g}"
+            + ("" if top1 is None else f", top-1 agreement {top1:.2%}")
+        )
+    return "\n".join([*lines, printable(conclusion(found))])

@@ -1,0 +1,44 @@
+"""Where the two models can be compared, and which layers lie between those places."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import onnx
+
+from .._info import LayerInfo
+from .._session import Session
+from .nodes import Links
+
+
+@dataclass
+class Stretch:
+    layer: LayerInfo
+    operand: str | None  # what its ONNX node multiplies: for a binary layer, the signs
+    tensors: set[str]  # all that it affects, up to the next checkpoints
+
+
+def find_checkpoints(graph: onnx.GraphProto, session: Session) -> list[str]:
+    """The inputs of the layers that multiply, as far as ONNX nodes compute them."""
+    computed = {name for node in graph.node for name in node.output}
+    read = (name for layer in session.layers for name in layer.inputs)
+    return [name for name in dict.fromkeys(read) if name in computed]
+
+
+def find_stretches(graph: onnx.GraphProto, session: Session, stops: set[str]) -> list[Stretch]:
+    links = Links(graph)
+    varying = links.downstream(info.name for info in session.inputs)
+    nodes = {name: node for node in graph.node for name in (*node.output, node.name)}
+    stretches = []
+    for layer in session.layers:
+        if not layer.multiply_adds:
+            continue
+        if layer.name in nodes:
+            node = nodes[layer.name]
+            operand = next((name for name in node.input if name in varying), None)
+            stretches.append(Stretch(layer, operand, links.downstream(node.output, stops)))
+        else:
+            readers = [node for name in layer.inputs for node in links.readers[name]]
+            starts = [name for node in readers for name in node.output]
+            stretches.append(Stretch(layer, None, links.downstream(starts, stops)))
+    return stretches

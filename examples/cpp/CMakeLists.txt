@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(classify CXX)
+find_package(dabnn 0.1 REQUIRED)
+add_executable(classify classify.cc)
+target_link_libraries(classify PRIVATE dabnn::dabnn)

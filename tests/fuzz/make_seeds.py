@@ -1,0 +1,47 @@
+"""Usage: make_seeds.py ONNX2BNN FOLDER. Writes sound inputs for each fuzzer to start from."""
+
+import shutil
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+TESTS = Path(__file__).parents[1]
+sys.path += [str(TESTS / "python"), str(TESTS / "compatibility"), str(TESTS.parent / "benchmark")]
+import generate  # noqa: E402
+
+from test_onnx_suite import DATA  # noqa: E402
+from test_random_graphs import Generator  # noqa: E402
+
+
+def onnx_models():
+    yield from (make()[0] for make in generate.MAKERS)
+    yield from (onnx.load(path) for path in sorted((TESTS / "exports").glob("*.onnx")))
+    yield from (onnx.load(path) for path in sorted(DATA.glob("node/*/model.onnx"))[::3])
+    for seed in range(60):
+        generator = Generator(seed)
+        yield generator.g.model(generator.build()[-1])
+
+
+def main(converter, root):
+    for name in ("dab", "legacy", "npy", "onnx", "skel"):
+        (root / name).mkdir(parents=True, exist_ok=True)
+    for index, model in enumerate(onnx_models()):
+        source = root / f"onnx/seed{index}"
+        if model.ByteSize() < 16000:
+            onnx.save(model, source)
+            subprocess.run([converter, source, root / f"dab/seed{index}"], capture_output=True)
+    for path in (TESTS / "compatibility").glob("*/*.dab"):
+        shutil.copy(path, root / ("legacy" if path.parent.name == "original" else "dab"))
+    for index, dtype in enumerate(["<f2", ">f4", "<f8", "u1", ">i2", "<i8", "?"]):
+        values = np.arange(24).reshape(2, 3, 4).astype(dtype, order="CF"[index % 2])
+        np.save(root / f"npy/seed{index}.npy", values)
+    buffers = b"".join(struct.pack("<HBB", size, 0, 0) for size in (20, 256, 8, 128))
+    (root / "skel/seed").write_bytes(struct.pack("<6I", 0x03030100, 1, 1, 1, 2, 1) + buffers)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))

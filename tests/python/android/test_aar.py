@@ -1,0 +1,96 @@
+"""The AAR's assembly. The stand-in NDK links against glibc, so its libraries must be refused."""
+
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from product import RefusedError, call
+
+ROOT = Path(__file__).parents[3]
+NDK = ROOT / "build/stand-in-ndk"
+TARGETS = {"arm64-v8a": "aarch64", "armeabi-v7a": "armv7a", "x86_64": "x86_64"}
+
+
+def small_build(folder, abi, source="void dabnn_version(void) {}", page=16384):
+    """Libraries for Android that need no C library."""
+    lib = folder / abi / "lib"
+    lib.mkdir(parents=True)
+    (lib / "a.c").write_text(source)
+    target = f"--target={TARGETS[abi]}-linux-android21"
+    call("clang-19", target, "-fPIC", "-c", lib / "a.c", "-o", lib / "a.o")
+    library = lib / "libdabnn-jni.so"
+    call("ld.lld-19", "-shared", "-z", f"max-page-size={page}", lib / "a.o", "-o", library)
+    call("llvm-ar-19", "rc", lib / "libdabnn.a", lib / "a.o")
+    return lib.parent
+
+
+def pack(folder, *builds):
+    release = ROOT / "build/release"
+    flags = "--ndk", NDK, "--jar", release / "lib/dabnn.jar", "--skels", release / "bin"
+    call(sys.executable, ROOT / "ci/pack_aar.py", folder / "dabnn.aar", *flags, *builds)
+    return zipfile.ZipFile(folder / "dabnn.aar")
+
+
+def test_the_layout(tmp_path):
+    aar = pack(tmp_path, *(small_build(tmp_path, abi) for abi in TARGETS))
+    names = set(aar.namelist())
+    assert names > {"R.txt", "proguard.txt", "assets/dabnn/libdabnn_v66_skel.so"}
+    assert b'"libcdsprpc.so" android:required="false"' in aar.read("AndroidManifest.xml")
+    assert re.fullmatch(r"[\d.]+", json.loads(aar.read("prefab/prefab.json"))["version"])
+    for module, ending, stl in (("dabnn", "so", "none"), ("dabnn_static", "a", "c++_static")):
+        top = f"prefab/modules/{module}"
+        library = json.loads(aar.read(f"{top}/module.json"))["library_name"]
+        assert f"{top}/include/dabnn/c_api.h" in names
+        assert (f"{top}/include/dabnn/dabnn.h" in names) == (ending == "a")
+        for abi in TARGETS:
+            assert names > {
+                f"jni/{abi}/libdabnn-jni.so",
+                f"{top}/libs/android.{abi}/{library}.{ending}",
+            }
+            facts = json.loads(aar.read(f"{top}/libs/android.{abi}/abi.json"))
+            assert facts == {"abi": abi, "api": 21, "ndk": 28, "stl": stl, "static": ending == "a"}
+    classes = zipfile.ZipFile(io.BytesIO(aar.read("classes.jar")))
+    assert "me/daquexian/dabnn/Net.class" in classes.namelist()
+    for name in classes.namelist():
+        assert not name.startswith("android/")
+        if name.count("/") == 2 and name.startswith("org/dabnn/"):
+            assert b"android/" not in classes.read(name)
+
+
+def test_the_keep_rules_cover_what_native_code_names():
+    native = "".join(path.read_text() for path in ROOT.glob("dabnn/jni/**/*.cc"))
+    rules = (ROOT / "dabnn/jni/aar/proguard.txt").read_text()
+    classes = re.findall(r'FindClass\("(\w[\w/]+)"', native)
+    assert classes
+    assert all(f"-keep class {name.replace('/', '.')} " in rules for name in classes)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"page": 4096}, "16 KB"),
+        ({"source": "void inner(void) {}"}, "exports inner"),
+        ({"source": "char dabnn_data[1000000] = {1};"}, "over the limit"),
+    ],
+)
+def test_an_unfit_library_is_refused(tmp_path, fault, message):
+    with pytest.raises(RefusedError, match=message):
+        pack(tmp_path, small_build(tmp_path, "arm64-v8a", **fault))
+    assert not (tmp_path / "dabnn.aar").exists()
+
+
+def test_the_real_sources_fail_only_for_glibc():
+    command = [shutil.which("bash"), ROOT / "ci/build_aar.sh", "android-arm64", "android-armv7"]
+    settings = os.environ | {"ANDROID_NDK": str(NDK)}
+    done = subprocess.run(command, env=settings, capture_output=True, text=True)
+    assert done.returncode == 1
+    faults = re.findall(r"libdabnn-jni\.so (.*)", done.stderr)
+    assert faults == ["is linked against glibc, so it can't load on Android"] * 2, done.stderr

@@ -1,0 +1,80 @@
+"""What C and C++ users get."""
+
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from product import call
+
+ROOT = Path(__file__).parents[3]
+BUILD = ROOT / "build/release"
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Installed in one place and then moved, with the example converted in it."""
+    folder = tmp_path_factory.mktemp("install")
+    call("cmake", "--install", BUILD, "--prefix", folder / "first")
+    moved = (folder / "first").rename(folder / "a prefix")
+    call(moved / "bin/onnx2bnn", ROOT / "examples/fashion_mnist/model.onnx", moved / "model.dab")
+    return moved
+
+
+def test_the_cpp_example_finds_the_package(prefix, tmp_path):
+    call("cmake", "-S", ROOT / "examples/cpp", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--build", tmp_path)
+    assert call(tmp_path / "classify", prefix / "model.dab").stdout == "class 1\n"  # trousers
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_the_c_example_builds_with_pkg_config(prefix, tmp_path, monkeypatch, static):
+    folder = next(prefix.glob("**/pkgconfig"))
+    monkeypatch.setenv("PKG_CONFIG_PATH", str(folder))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(folder.parent))
+    flags = call("pkg-config", "--cflags", "--libs", *["--static"] * static, "dabnn").stdout
+    flags = [*shlex.split(flags), *["-static"] * static]
+    call("cc", "-Wall", "-Werror", ROOT / "examples/c/run.c", *flags, "-o", tmp_path / "run")
+    assert len(call(tmp_path / "run", prefix / "model.dab").stdout.split()) == 10
+
+
+def test_add_subdirectory_builds_only_the_runtime(prefix, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(
+        f"""cmake_minimum_required(VERSION 3.25)
+        project(app CXX)
+        add_subdirectory("{ROOT}" dabnn)
+        add_executable(app "{ROOT}/examples/cpp/classify.cc")
+        target_link_libraries(app PRIVATE dabnn::dabnn)"""
+    )
+    call("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-GNinja")
+    rules = (tmp_path / "build/build.ninja").read_text()
+    assert not re.search("protobuf|onnx2bnn|gtest|dabnn_command", rules)
+    call("cmake", "--build", tmp_path / "build", "--parallel", os.cpu_count())
+    assert call(tmp_path / "build/app", prefix / "model.dab").stdout == "class 1\n"
+
+
+def test_cpack_makes_a_deb(tmp_path):
+    subprocess.run(["cpack", "-B", tmp_path], cwd=BUILD, check=True, capture_output=True)
+    (package,) = tmp_path.glob("dabnn_*.deb")
+    files = call("dpkg-deb", "--contents", package).stdout
+    for name in ("bin/onnx2bnn", "bin/dabnn", "dabnn/c_api.h", "dabnnConfig.cmake", "libdabnn.so"):
+        assert name in files
+    assert "libprotobuf" in call("dpkg-deb", "--field", package, "Depends").stdout
+
+
+def exports(library):
+    symbols = call("nm", "--dynamic", "--defined-only", "--demangle", "-j", library).stdout
+    return set(re.findall(r"^[\w:~]+", symbols, re.MULTILINE))
+
+
+def test_shared_libraries_export_only_the_public_api():
+    headers = "".join(path.read_text() for path in ROOT.glob("dabnn/include/dabnn/*.h"))
+    public = set(re.findall(r"DABNN_API [^(;]*?(~?\w+)[=<]*\(", headers))
+    c_api = {name for name in public if name.startswith("dabnn_")}
+    assert {name.split("::")[-1] for name in exports(BUILD / "lib/libdabnn.so")} == public
+    assert {x for x in exports(BUILD / "lib/libdabnn-jni.so") if not x.startswith("Java_")} == c_api
+    program = (ROOT / "tests/compatibility/programs/every_call.c").read_text()
+    assert {name for name in c_api if f"{name}(" not in program} == set()

@@ -1,0 +1,1 @@
+"""The parts of quick_benchmark.py. They use only the standard library."""
