@@ -55,3 +55,9 @@ unpack_packages() {
   rm -rf "$work"
   echo "$*" >"$folder/.packages"
 }
+
+# Has later builds share their objects, across presets and runs.
+use_ccache() {
+  install_packages ccache
+  export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$PWD
+}

@@ -15,6 +15,8 @@ show() {
   printf '\n$ %s\n' "$*"
   "$@"
 }
-show build/demo/bin/onnx2bnn $example/model.onnx $model
-show build/demo/bin/dabnn eval $model --input $example/images.npy --labels $example/labels.npy
+show build/demo/bin/onnx2bnn $example/model.onnx $model --divide-by 1 \
+  --label-names $example/label_names.txt
+show build/demo/bin/dabnn run $model $example/sample.png
+show build/demo/bin/dabnn eval $model $example/images.npy --labels $example/labels.npy
 show build/demo/bin/dabnn bench $model

@@ -1,4 +1,4 @@
-"""Saves Fashion-MNIST's 10,000 test images and labels here, as test_images.npy and test_labels.npy."""
+"""Saves Fashion-MNIST's test set here, as test_images.npy and test_labels.npy."""
 
 import argparse
 import gzip

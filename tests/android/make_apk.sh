@@ -12,5 +12,5 @@ cp "$root/tests/compatibility/original/layers.dab" "$work/assets/original.dab"
 cp "$work/assets/stored.dab" "$work/assets/compressed.bin"
 # Debian's framework is older than <uses-native-library>.
 aapt2 link -I /usr/share/android-framework-res/framework-res.apk --warn-manifest-validation \
-  --manifest "$root/dabnn/jni/aar/AndroidManifest.xml" -A "$work/assets" -0 dab -o "$work/raw.apk"
+  --manifest "$root/dabnn/jni/aar/AndroidManifest.xml" -A "$work/assets" -0 .dab -o "$work/raw.apk"
 zipalign -f 4 "$work/raw.apk" "$2"

@@ -15,9 +15,8 @@ for pair in arm64=aarch64-linux-gnu armhf=arm-linux-gnueabihf; do
   unpack_packages "${pair%=*}" "$root" libc++-19-dev libc++abi-19-dev
   # As in the NDK, these only say which symbols the system has.
   for library in android jnigraphics log; do
-    [[ -f $root/lib$library.so ]] ||
-      grep -ohE '\b(AAsset[A-Za-z]*|AndroidBitmap|__android_log)_\w+\(' dabnn/jni/android/*.cc |
-      sort -u | sed 's/.*/void &void) {}/' |
+    grep -ohE '\b(AAsset[A-Za-z]*|AndroidBitmap|__android_log)_\w+' dabnn/jni/android/*.cc |
+      sort -u | sed 's/.*/void &(void) {}/' |
         "${pair#*=}-gcc" -shared -xc - -Wl,-soname,lib$library.so -o "$root/lib$library.so"
   done
 done

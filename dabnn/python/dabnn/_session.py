@@ -53,7 +53,7 @@ class Session:
         self.preprocessing = Preprocessing(*stored) if stored else None
 
     @overload
-    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]: ...  # type: ignore[overload-overlap]
+    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]: ...
     @overload
     def run(self, inputs: ArrayLike) -> NDArray[Any]: ...
     def run(self, inputs: Any) -> Any:

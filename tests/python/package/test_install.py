@@ -72,7 +72,7 @@ def exports(library):
 
 def test_shared_libraries_export_only_the_public_api():
     headers = "".join(path.read_text() for path in ROOT.glob("dabnn/include/dabnn/*.h"))
-    public = set(re.findall(r"DABNN_API [^(;]*?(~?\w+)[=<]*\(", headers))
+    public = set(re.findall(r"DABNN_API (?!__)[^(;]*?(~?\w+)[=<]*\(", headers))
     c_api = {name for name in public if name.startswith("dabnn_")}
     assert {name.split("::")[-1] for name in exports(BUILD / "lib/libdabnn.so")} == public
     assert {x for x in exports(BUILD / "lib/libdabnn-jni.so") if not x.startswith("Java_")} == c_api

@@ -13,6 +13,7 @@ import dabnn
 from models import normal, parse
 from product import assert_close, call
 
+pytestmark = pytest.mark.filterwarnings("ignore:the model has no binary layer")
 KEPT = Path(__file__).parents[2] / "compatibility"
 X = np.abs(normal(40, 3, 4, 5) * 20).round()
 NEGATE = parse("(float[1, 3, 4, 5] image) => (y) { y = Neg(image) }")

@@ -3,10 +3,8 @@ from __future__ import annotations
 import copy
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._session import Session
 from . import reference
@@ -33,7 +31,7 @@ class Comparison:
         self.operands = {s.operand for s in self.stretches if s.operand and s.layer.binary}
         self.watched = list(dict.fromkeys([*self.judged, *self.operands]))
         self.opened = Session(dab_path, extra_outputs=set(self.checkpoints) - set(self.outputs))
-        self.free = reference.Runner(copy.deepcopy(self.model), self.watched)
+        self.free = reference.Runner(copy.deepcopy(self.model), {x: x for x in self.watched})
         self.fed: reference.Fed | None = None
 
         self.samples = 0
@@ -78,18 +76,22 @@ class Comparison:
         return sum(noise) if noise else None
 
     def judge(self, fed: reference.Fed, given: Tensors, ours: Tensors, theirs: Tensors) -> None:
-        excess = {name: beyond_rounding(ours[name], theirs[name]) for name in self.judged}
-        suspects = [name for name in self.judged if excess[name].any()]
-        reach: dict[str, NDArray[Any]] = {name: np.zeros(()) for name in suspects}
-        for run in fed.nudged_runs(given) if suspects else ():
-            reach = {n: np.maximum(reach[n], distance(run[n], theirs[n])) for n in suspects}
-        for name in suspects:
-            rest = rms(np.maximum(excess[name] - 2 * reach[name], 0))
-            share = self.int8_allowance(name, given)
-            verdict = "rounding" if share is None else "int8"
-            if rest > (share or 0) * rms(theirs[name]):
-                verdict = "mismatch"
-            self.verdicts[name] = worst(self.verdicts[name], verdict)
+        excess, allowed = {}, {}
+        for name in self.judged:
+            beyond = beyond_rounding(ours[name], theirs[name])
+            if beyond.any() and self.verdicts[name] != "mismatch":
+                share = self.int8_allowance(name, given)
+                self.verdicts[name] = "rounding" if share is None else "int8"
+                excess[name], allowed[name] = beyond, (share or 0) * rms(theirs[name])
+        # What is left after taking away as much as some flips near a threshold can do.
+        rest, runs = excess, fed.nudged_runs(given)
+        while rest := {name: x for name, x in rest.items() if rms(x) > allowed[name]}:
+            if (run := next(runs, None)) is None:
+                self.verdicts |= dict.fromkeys(rest, "mismatch")
+                break
+            for name in rest:
+                reach = 2 * distance(run[name], theirs[name])
+                rest[name] = np.minimum(rest[name], np.maximum(excess[name] - reach, 0))
 
     def add(self, sample: Tensors) -> None:
         given = dict(sample)

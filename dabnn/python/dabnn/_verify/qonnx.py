@@ -72,7 +72,9 @@ class Quantizer:
         last = self.attributes.get("data_layout", b"NCHW").endswith(b"C")
         # As [N, C, the rest] or [the rest, C], so that its rank needn't be known.
         flat = op(
-            "Reshape", x, op.constant(np.int64([-1, len(thresholds)] if last else [0, 0, -1]))
+            "Reshape",
+            x,
+            op.constant(np.array([-1, len(thresholds)] if last else [0, 0, -1], np.int64)),
         )
         below = [op.above(bound if last else bound[:, None], flat) for bound in thresholds.T]
         count = op("Reshape", op("Sub", len(below), op("Sum", *below)), op("Shape", x))
@@ -92,8 +94,8 @@ def spell_out(graph: onnx.GraphProto) -> None:
     op = Writer(graph, "dabnn-verify/qonnx")
     stored = {tensor.name: tensor for tensor in graph.initializer}
     for node in graph.node:
-        if node.op_type == "Constant":
-            stored |= {node.output[0]: a.t for a in node.attribute if a.name == "value"}
+        if node.op_type == "Constant" and node.attribute[0].name == "value":
+            stored[node.output[0]] = node.attribute[0].t
         if node.op_type == "Identity" and node.input[0] in stored:
             stored[node.output[0]] = stored[node.input[0]]
         if node.op_type in SPELLINGS and node.domain.startswith(("onnx.brevitas", "finn", "qonnx")):

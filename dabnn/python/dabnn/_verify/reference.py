@@ -7,12 +7,15 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 import onnxruntime
-from onnx import TensorProto, helper, inliner, version_converter
+from numpy.typing import NDArray
+from onnx import helper, inliner, version_converter
 
+from .errors import sizes
 from .inputs import Tensors
 from .nodes import Links, Writer
 from .qonnx import spell_out
@@ -20,10 +23,12 @@ from .qonnx import spell_out
 # Their results jump, so the smallest difference in an input can show.
 STEPS = {"Sign", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Round", "Floor", "Ceil"}
 STEPS |= {"QuantizeLinear", "ArgMax", "ArgMin", "TopK", "Cast"}
+# Whether these give exactly 0 can depend on rounding.
+SHIFTS = {"Add", "Sub", "BatchNormalization"}
 # How far a value may be from a threshold for each cause to move it across, as a share of the mean
 # size of its tensor's values.
 ROUNDING, INT8 = 2e-5, 5e-2
-SHIFT, SPREAD, OWN = "dabnn-verify/shift", "dabnn-verify/spread", "dabnn-verify/own/"
+NUDGE, OWN = "dabnn-verify/nudge/", "dabnn-verify/own/"
 
 
 @contextmanager
@@ -52,8 +57,14 @@ def load(path: Path) -> onnx.ModelProto:
     return model
 
 
+def describe(name: str, value: NDArray[Any]) -> onnx.ValueInfoProto:
+    kind = helper.np_dtype_to_tensor_dtype(value.dtype)
+    return helper.make_tensor_value_info(name, kind, value.shape)
+
+
 class Runner:
-    def __init__(self, model: onnx.ModelProto, outputs: Collection[str]) -> None:
+    def __init__(self, model: onnx.ModelProto, outputs: dict[str, str]) -> None:
+        """`outputs` has the tensors to give, and the name to give each under."""
         del model.graph.output[:]
         model.graph.output.extend(map(helper.make_empty_tensor_value_info, outputs))
         options = onnxruntime.SessionOptions()
@@ -65,7 +76,7 @@ class Runner:
             self.session = onnxruntime.InferenceSession(
                 model.SerializeToString(), options, ["CPUExecutionProvider"]
             )
-        self.names = [name.removeprefix(OWN) for name in outputs]
+        self.names = list(outputs.values())
         self.types = {
             each.name: helper.tensor_dtype_to_np_dtype(each.type.tensor_type.elem_type)
             for each in model.graph.input
@@ -92,45 +103,51 @@ class Fed:
         graph = self.model.graph
         for node in graph.node:
             node.output[:] = [OWN + name if name in checkpoints else name for name in node.output]
-        for name, value in checkpoints.items():
-            kind = helper.np_dtype_to_tensor_dtype(value.dtype)
-            graph.input.append(helper.make_tensor_value_info(name, kind, value.shape))
-        self.outputs = [OWN + name if name in checkpoints else name for name in outputs]
+        graph.input.extend(describe(name, x) for name, x in checkpoints.items())
+        self.shifted = {n.output[0] for n in model.graph.node if n.op_type in SHIFTS}
+        self.nudged: Runner | None = None
+        self.outputs = {OWN + name if name in checkpoints else name: name for name in outputs}
         self.exact = Runner(self.model, self.outputs)
 
     @cached_property
-    def nudged(self) -> Runner:
-        """The same, with each step's input moved by SHIFT + SPREAD * noise times its margin."""
-        model = onnx.shape_inference.infer_shapes(self.model)
-        graph = model.graph
-        described = [*graph.input, *graph.value_info, *graph.output]
-        floats = {v.name for v in described if v.type.tensor_type.elem_type == TensorProto.FLOAT}
+    def steps(self) -> Runner | None:
+        """Gives the input of each step."""
+        graph = self.model.graph
         inputs = {v.name for v in graph.input} - {tensor.name for tensor in graph.initializer}
-        floats &= Links(graph).downstream(inputs)
-        op = Writer(graph, "dabnn-verify/nudge")
-        for node in graph.node:
-            places = [i for i, name in enumerate(node.input) if name in floats]
-            if node.op_type in STEPS and places:
-                x = node.input[places[0]]
-                node.input[places[0]] = nudge(op, x, INT8 if x in self.after_int8 else ROUNDING)
+        varying = Links(graph).downstream(inputs)
+        names = {name for n in graph.node if n.op_type in STEPS for name in n.input} & varying
+        return Runner(copy.deepcopy(self.model), {x: x for x in sorted(names)}) if names else None
+
+    def with_nudges(self, tensors: Tensors) -> Runner:
+        """The same model, with one more input to add to each of these before its steps."""
+        model = copy.deepcopy(self.model)
+        op = Writer(model.graph, "dabnn-verify/nudged")
+        for node in model.graph.node:
+            if node.op_type in STEPS:
+                node.input[:] = [op("Add", x, NUDGE + x) if x in tensors else x for x in node.input]
             op.nodes.append(node)
         op.commit()
-        for name in (SHIFT, SPREAD):
-            graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, []))
+        model.graph.input.extend(describe(NUDGE + name, x) for name, x in tensors.items())
         return Runner(model, self.outputs)
 
     def nudged_runs(self, values: Tensors) -> Iterator[Tensors]:
-        # Two flips in one sum can cancel when all values move alike.
-        for shift, spread in [(1, 0), (-1, 0), *[(0, 1)] * 6]:
-            yield self.nudged.run(values | {SHIFT: np.array(shift), SPREAD: np.array(spread)})
-
-
-def nudge(op: Writer, x: str, margin: float) -> str:
-    size = op("Abs", x)
-    noise = op("RandomNormalLike", x, seed=float(len(op.nodes)))
-    move = op("Add", SHIFT, op("Mul", SPREAD, noise))
-    # Zeros that are common, as after a ReLU, are no accident, and must give ONNX's result.
-    not_zero = op.above(size, 0)
-    movable = op("Max", not_zero, op.above(op("ReduceMean", not_zero, keepdims=0), 0.999))
-    reach = op("Mul", op("ReduceMean", size, keepdims=0), margin)
-    return op("Add", x, op("Mul", op("Mul", move, movable), reach))
+        """The results when values near a threshold fall on its other side."""
+        found = self.steps.run(values) if self.steps else {}
+        tensors = {name: x for name, x in found.items() if x.dtype.kind == "f"}
+        self.nudged = self.nudged or self.with_nudges(tensors)
+        margins = {}
+        for name, x in tensors.items():
+            # Other zeros that are common, as after a ReLU, must give ONNX's own result.
+            movable = (x != 0) | (name in self.shifted or np.mean(x == 0) < 0.005)
+            share = INT8 if name in self.after_int8 else ROUNDING
+            margins[NUDGE + name] = movable * share * sizes(x).mean()
+        yield self.nudged.run(values | margins)
+        yield self.nudged.run(values | {name: -x for name, x in margins.items()})
+        # Two flips in one sum can cancel, and one step's flips can hide the next one's.
+        random, ways = np.random.default_rng(0), [[0], [0], [1], [-1], [1, -1], [1, 0, -1]]
+        for _ in range(40):
+            nudges = {
+                name: x * random.choice(ways[random.integers(len(ways))], x.shape)
+                for name, x in margins.items()
+            }
+            yield self.nudged.run(values | nudges)

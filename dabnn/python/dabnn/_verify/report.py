@@ -64,9 +64,8 @@ def as_text(found: Findings) -> str:
     lines = [f"{'layer':{width}}  runs as  signs that differ  own error  verdict"]
     for name, layer in zip(names, found.layers, strict=True):
         signs = "" if layer.signs_that_differ is None else f"{layer.signs_that_differ:.4%}"
-        lines.append(
-            f"{name:{width}}  {layer.runs_as:7}  {signs:>17}  {layer.own_error:9.1e}  {layer.verdict}"
-        )
+        figures = f"{signs:>17}  {layer.own_error:9.1e}"
+        lines.append(f"{name:{width}}  {layer.runs_as:7}  {figures}  {layer.verdict}")
     kind = "random" if found.random_input else "given"
     lines += ["", f"On {found.samples} {kind} sample{'s' * (found.samples != 1)}:"]
     for output in found.outputs:
