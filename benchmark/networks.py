@@ -20,11 +20,12 @@ def layer(side: int, channels: int, size: int, stride: int) -> Built:
     return g, g.op("Transpose", y, perm=[0, 2, 3, 1])
 
 
-def bireal18(side: int = 224) -> Built:
+def bireal18(side: int = 224, blocks: int = 4, widening: float = 1) -> Built:
     g = Graph(1, 3, side, side)
-    x = g.pool("MaxPool", g.norm(g.conv(g.input, 64, 7, 2)), 3, 2, 1)
-    for width in STAGES:
-        for _ in range(4):
+    widths = [round(width * widening) for width in STAGES]
+    x = g.pool("MaxPool", g.norm(g.conv(g.input, widths[0], 7, 2)), 3, 2, 1)
+    for width in widths:
+        for _ in range(blocks):
             stride = 1 if width == x.data.shape[1] else 2
             bits = g.sign(x)
             if stride == 2:

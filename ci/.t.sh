@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# Usage: ci/test.sh [PART...]
+# Builds and runs every test. The parts are below, and each may need the builds of those before it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source ci/packages.sh
+
+cross_compilers=(g++-arm-linux-gnueabihf)
+[[ $(uname -m) == aarch64 ]] || cross_compilers+=(g++-aarch64-linux-gnu)
+install_packages "${build_packages[@]}" "${cross_compilers[@]}" qemu-user googletest \
+  libbenchmark-dev libonnx-testdata clang-19 lld-19 llvm-19 libclang-rt-19-dev \
+  default-jdk-headless junit5 aapt zipalign android-framework-res android-liblog-dev \
+  android-platform-frameworks-native-headers android-libnativehelper-dev \
+  python3-dev pkg-config dpkg-dev file git dataset-fashion-mnist
+install_python_packages
+use_ccache
+CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
+export CMAKE_BUILD_PARALLEL_LEVEL
+
+# Usage: build_and_test PRESET [FLAG...]
+build_and_test() {
+  cmake --preset "$@" -DDABNN_WERROR=ON --log-level=WARNING >/dev/null
+  cmake --build --preset "$1" -- --quiet
+  ctest --preset "$1" --parallel "$(nproc)"
+}
+pytest() { build/venv/bin/pytest -q "$@"; }
+pytest_programs() { pytest --ignore=tests/python/{android,package} --numprocesses=auto "$@"; }
+pytest_on() { pytest_programs --target="$1" --seeds=40 -k 'random_graph or real_export or int8'; }
+# CMake leaves out the tests whose tools it doesn't find.
+require_tests() { for name in "${@:2}"; do ctest --preset "$1" -N | grep -c ": $name" >/dev/null; done; }
+
+host() {
+  build_and_test release
+  require_tests release java_tests android_layer_tests
+  pytest_programs
+  # The DSP's tests ran the release build's skel, which must be the one that ships.
+  cmake --preset hexagon --log-level=WARNING >/dev/null
+  cmake --build --preset hexagon -- --quiet
+  cmp build/{hexagon,release}/bin/libdabnn_v66_skel.so
+}
+
+arm() {
+  tests/jni/make_arm64_jvm.sh
+  build_and_test aarch64 -DDABNN_BUILD_JNI=ON -DDABNN_JAVA="$PWD/build/jvm-arm64/java"
+  require_tests aarch64 java_tests
+  build_and_test armv7
+  pytest_on aarch64
+  pytest_on armv7
+}
+
+android() {
+  tests/android/make_ndk.sh
+  pytest tests/python/android
+  pytest_on android-arm64
+  pytest_on android-armv7
+}
+
+sanitizers() {
+  build_and_test asan
+  pytest_programs --target=asan --converter=asan --seeds=40 -k 'not onnx_suite'
+  ci/fuzz.sh
+  build_and_test tsan
+}
+
+packages() {
+  # With the same flags and folders as the release build, most of these come from the cache.
+  export SKBUILD_BUILD_DIR=build/python SKBUILD_CMAKE_ARGS="-DDABNN_WERROR=ON;-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
+  build/venv/bin/python tests/manual/run_readme.py build/readme
+  local pip=(build/venv/bin/pip --quiet --disable-pip-version-check)
+  rm -rf build/wheel
+  "${pip[@]}" wheel --no-build-isolation --no-deps --wheel-dir build/wheel .
+  "${pip[@]}" install --no-deps --force-reinstall build/wheel/*.whl
+  pytest tests/python/package
+}
+
+(($#)) || set -- host arm android sanitizers packages
+for part in "$@"; do
+  echo "== $part, at $SECONDS s"
+  case $part in
+    host) host ;;
+    arm) arm ;;
+    android) android ;;
+    sanitizers) sanitizers ;;
+    packages) packages ;;
+    *) echo "The parts are host, arm, android, sanitizers and packages." >&2 && exit 2 ;;
+  esac
+done
