@@ -27,7 +27,11 @@ pytest() { build/venv/bin/pytest -q "$@"; }
 pytest_programs() { pytest --ignore=tests/python/{android,package} --numprocesses=auto "$@"; }
 pytest_on() { pytest_programs --target="$1" --seeds=40 -k 'random_graph or real_export or int8'; }
 # CMake leaves out the tests whose tools it doesn't find.
-require_tests() { for name in "${@:2}"; do ctest --preset "$1" -N | grep -c ": $name" >/dev/null; done; }
+require_tests() {
+  for name in "${@:2}"; do
+    [[ $(ctest --preset "$1" -N) == *": $name"* ]] || { echo "$1 has no $name" >&2 && exit 1; }
+  done
+}
 
 host() {
   build_and_test release

@@ -4,7 +4,7 @@ add_subdirectory(dsp)
 add_subdirectory(runtime)
 
 add_library(dabnn_c STATIC c/errors.cc c/image.cc c/model.cc c/options.cc c/session.cc)
-add_library(dabnn_legacy STATIC legacy/mat.cc legacy/net.cc)
+add_library(dabnn_legacy STATIC legacy/mat.cc legacy/mat_stream.cc legacy/net.cc)
 target_link_libraries(dabnn_c PRIVATE dabnn_runtime dabnn_common)
 target_link_libraries(dabnn_legacy PRIVATE dabnn_runtime dabnn_common)
 

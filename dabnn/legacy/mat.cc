@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
+#include <cstdio>
 #include <stdexcept>
 
 namespace bnn {
@@ -21,22 +21,17 @@ Mat::Mat(int images, int height, int width, int channels, std::string label)
 
 void Mat::dump(const std::string& filename) const {
   const std::string path = filename.empty() ? name + ".mat" : filename;
-  std::ofstream file(path);
-  for (const float value : values_) file << value << '\n';
-  if (!file.flush()) throw std::runtime_error("cannot write " + path);
+  std::FILE* file = std::fopen(path.c_str(), "we");
+  if (file == nullptr) throw std::runtime_error("cannot open " + path);
+  for (const float value : values_) std::fprintf(file, "%g\n", value);
+  const bool failed = std::ferror(file) != 0;
+  if (std::fclose(file) != 0 || failed) throw std::runtime_error("cannot write " + path);
 }
 
 bool Mat::operator==(const Mat& other) const {
   const auto is_close = [](float a, float b) { return a == b || std::abs(a - b) <= 1e-5F; };
   return n == other.n && h == other.h && w == other.w &&
          std::ranges::equal(values_, other.values_, is_close);
-}
-
-std::ostream& operator<<(std::ostream& out, const Mat& mat) {
-  constexpr std::size_t kShown = 10;
-  out << mat.name << " [" << mat.n << ", " << mat.h << ", " << mat.w << ", " << mat.c << "]:";
-  for (std::size_t i = 0; i < std::min(mat.total(), kShown); ++i) out << ' ' << mat[i];
-  return out << (mat.total() > kShown ? " ..." : "");
 }
 
 }  // namespace bnn

@@ -1,7 +1,7 @@
 #include "dabnn/net.h"
 
 #include <algorithm>
-#include <iostream>
+#include <cstdio>
 #include <map>
 
 #include "dabnn/dabnn.h"
@@ -168,8 +168,8 @@ std::shared_ptr<Mat> Net::get_blob(const std::string& name) { return state().blo
 void Net::print_time() const {
   const std::vector<LayerInfo>& layers = state().model().layers();
   for (std::size_t i = 0; i < layers.size(); ++i) {
-    std::cout << i << ' ' << layers[i].operation << ": "
-              << 1000 * state().session().layer_seconds()[i] << " ms\n";
+    std::printf("%zu %s: %g ms\n", i, layers[i].operation.c_str(),
+                1000 * state().session().layer_seconds()[i]);
   }
 }
 
