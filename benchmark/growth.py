@@ -14,7 +14,7 @@ from networks import bireal18
 
 CASES = {
     "Bi-Real Net 18": (4, 1.0),
-    "ten times the layers": (40, 1.0),
+    "ten times the binary layers": (40, 1.0),
     "ten times the weights": (4, 10**0.5),
 }
 

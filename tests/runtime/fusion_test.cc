@@ -131,5 +131,20 @@ TEST(Fusion, RandomGraphsKeepTheirMeaning) {
   }
 }
 
+TEST(Arena, KeepsBriefAndLastingTensorsApart) {
+  for (int seed = 0; seed < 10; ++seed) {
+    GraphMaker g(seed);
+    std::vector<TensorId> values{g.input({6, 6})};
+    for (int i = 0; i < 150; ++i) {
+      const TensorId earlier = values[std::max(i - g.random.pick({1, 2, 15, 16, 17, 60}), 0)];
+      const TensorId turned = g.add(Transpose{{1, 0}}, {values.back()});
+      values.push_back(
+          g.add(Binary{BinaryKind::kMax}, {g.with_channels(BinaryKind::kAdd, turned), earlier}));
+    }
+    g.output(values.back());
+    g.expect_exact();
+  }
+}
+
 }  // namespace
 }  // namespace dabnn::test
