@@ -7,15 +7,17 @@ cd "$(dirname "$0")/.."
 if (($#)); then
   corpus=build/fuzz/corpus
   flags=("-max_total_time=$1")
+  mutants=50000
   shift
 else
   corpus=build/fuzz/short
-  flags=(-seed=1 -runs=4000)
+  flags=(-seed=1 -runs=10000)
+  mutants=3000
   rm -rf $corpus
 fi
 (($#)) || set -- dab legacy onnx npy skel
 
-build/venv/bin/python tests/fuzz/make_seeds.py build/release/bin/onnx2bnn $corpus
+build/venv/bin/python tests/fuzz/make_seeds.py build/release/bin/onnx2bnn $corpus $mutants
 for target in "$@"; do
   log=build/fuzz/$target.log
   if ! "build/asan/bin/fuzz_$target" "${flags[@]}" -max_len=20000 -timeout=60 -malloc_limit_mb=512 \

@@ -1,17 +1,13 @@
 #include "placement.h"
 
 #include <algorithm>
-#include <chrono>
 #include <limits>
 
 #include "errors.h"
+#include "trial_clock.h"
 
 namespace dabnn::dsp {
 namespace {
-
-double steady_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 // A call costs about 0.4 ms. A little core gets through a megabyte of weights in less.
 bool could_repay_a_call(const DenseShape& shape) {
@@ -24,8 +20,7 @@ class Placer {
       : offloader_(offloader),
         report_(offloader.report()),
         options_(options),
-        identity_(identity),
-        clock_(options.clock != nullptr ? options.clock : steady_seconds) {}
+        identity_(identity) {}
 
   Status run(const std::function<Context()>& trial_context) {
     const bool forced = options_.mode == DspMode::kForce;
@@ -90,21 +85,21 @@ class Placer {
     constexpr int kTries = 5;
     double best = std::numeric_limits<double>::infinity();
     for (int i = 0; i < kTries; ++i) {
-      const double start = clock_();
+      const double start = trial_clock();
       action();
-      best = std::min(best, clock_() - start);
+      best = std::min(best, trial_clock() - start);
     }
     return best;
   }
 
   Outcome start() {
     Accelerator& device = *offloader_.device();
-    const double began = clock_();
+    const double began = trial_clock();
     Outcome fault = device.open();
     if (fault && fault->kind == Fault::Kind::kRestarted) fault = device.open();
     if (!fault) fault = self_test(device);
     if (fault) return fault;
-    report_.startup_seconds = clock_() - began;
+    report_.startup_seconds = trial_clock() - began;
     report_.call_seconds = best_seconds([&] { fault = fault ? fault : device.ping(); });
     return fault;
   }
@@ -130,7 +125,6 @@ class Placer {
   DspReport& report_;
   const DspOptions& options_;
   const std::string& identity_;
-  double (*clock_)();
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "dsp/stand_in.h"
 #include "runtime/reference.h"
 #include "samples.h"
+#include "trial_clock.h"
 
 namespace dabnn::test {
 namespace {
@@ -16,6 +17,7 @@ using enum WeightType;
 class Dsp : public testing::Test {
  protected:
   void TearDown() override {
+    dsp::trial_clock = dsp::steady_seconds;
     session.reset();
     EXPECT_EQ(fake.open_handles, 0);
     EXPECT_EQ(fake.live_buffers, 0);
@@ -118,7 +120,7 @@ double ticking() {
 
 TEST_F(Dsp, AutoKeepsTheFasterSideAndCanRemember) {
   make_two_layers();
-  options.dsp.clock = ticking<1>;
+  dsp::trial_clock = ticking<1>;
   ASSERT_TRUE(create(DspMode::kAuto).ok());
   EXPECT_EQ(places(), "CC");
   EXPECT_EQ(fake.open_handles, 0);
@@ -126,12 +128,12 @@ TEST_F(Dsp, AutoKeepsTheFasterSideAndCanRemember) {
   EXPECT_EQ(session->dsp_report().dense_layers[0].dsp_seconds, 1.5);
   const std::string chose_cpu = session->dsp_report().decisions;
 
-  options.dsp.clock = ticking<-1>;
+  dsp::trial_clock = ticking<-1>;
   ASSERT_TRUE(create(DspMode::kAuto).ok());
   EXPECT_EQ(places(), "DD");
   expect_the_cpus_bits();
 
-  options.dsp.clock = ticking<1>;
+  dsp::trial_clock = ticking<1>;
   options.dsp.decisions = session->dsp_report().decisions;
   ASSERT_TRUE(create(DspMode::kAuto).ok());
   EXPECT_EQ(places(), "DD");
@@ -244,7 +246,7 @@ TEST_P(DspError, AtOpen) {
 // The driver maps a layer's weights at its first call.
 TEST_P(DspError, AtUpload) {
   constexpr int kStartupCalls = 7;
-  options.dsp.clock = ticking<-1>;
+  dsp::trial_clock = ticking<-1>;
   fake.invoke.fail(GetParam().code, 1, kStartupCalls);
   ASSERT_TRUE(create(DspMode::kAuto).ok());
   EXPECT_EQ(places(), GetParam().reaction <= Reaction::kDropsTheLayer ? "CD" : "CC");

@@ -1,5 +1,6 @@
-"""Usage: make_seeds.py ONNX2BNN FOLDER. Writes sound inputs for each fuzzer to start from."""
+"""Usage: make_seeds.py ONNX2BNN FOLDER MUTANTS. Writes inputs for each fuzzer to start from."""
 
+import random
 import shutil
 import struct
 import subprocess
@@ -12,6 +13,7 @@ import onnx
 TESTS = Path(__file__).parents[1]
 sys.path += [str(TESTS / "python"), str(TESTS / "compatibility"), str(TESTS.parent / "benchmark")]
 import generate  # noqa: E402
+from onnx_mutants import mutants  # noqa: E402
 
 from test_onnx_suite import DATA  # noqa: E402
 from test_random_graphs import Generator  # noqa: E402
@@ -20,20 +22,22 @@ from test_random_graphs import Generator  # noqa: E402
 def onnx_models():
     yield from (make()[0] for make in generate.MAKERS)
     yield from (onnx.load(path) for path in sorted((TESTS / "exports").glob("*.onnx")))
-    yield from (onnx.load(path) for path in sorted(DATA.glob("node/*/model.onnx"))[::3])
+    yield from (onnx.load(path) for path in sorted(DATA.glob("node/*/model.onnx")))
     for seed in range(60):
         generator = Generator(seed)
         yield generator.g.model(generator.build()[-1])
 
 
-def main(converter, root):
+def main(converter, root, mutant_count):
     for name in ("dab", "legacy", "npy", "onnx", "skel"):
         (root / name).mkdir(parents=True, exist_ok=True)
-    for index, model in enumerate(onnx_models()):
+    models = [model for model in onnx_models() if model.ByteSize() < 16000]
+    for index, model in enumerate(models):
         source = root / f"onnx/seed{index}"
-        if model.ByteSize() < 16000:
-            onnx.save(model, source)
-            subprocess.run([converter, source, root / f"dab/seed{index}"], capture_output=True)
+        onnx.save(model, source)
+        subprocess.run([converter, source, root / f"dab/seed{index}"], capture_output=True)
+    for index, model in enumerate(mutants(models, mutant_count, random.Random(0))):
+        onnx.save(model, root / f"onnx/mutant{index}")
     for path in (TESTS / "compatibility").glob("*/*.dab"):
         shutil.copy(path, root / ("legacy" if path.parent.name == "original" else "dab"))
     for index, dtype in enumerate(["<f2", ">f4", "<f8", "u1", ">i2", "<i8", "?"]):
@@ -44,4 +48,4 @@ def main(converter, root):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]))

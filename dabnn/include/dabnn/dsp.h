@@ -25,8 +25,6 @@ struct DspOptions {
   // An earlier DspReport::decisions, with which kAuto skips its timing. It is ignored if it is for
   // another model, library version, instruction set or number of threads.
   std::string decisions;
-  // Gives seconds from any fixed moment. Null is the steady clock.
-  double (*clock)() = nullptr;
 };
 
 struct DensePlacement {

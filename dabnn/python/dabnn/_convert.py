@@ -39,7 +39,7 @@ class LayerReport:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """It prints as the converter's table, and iterates over its layers."""
+    """It prints as the converter's table, and is a sequence of its layers."""
 
     layers: tuple[LayerReport, ...]
     onnx_bytes: int
@@ -52,6 +52,12 @@ class Report:
 
     def __iter__(self) -> Iterator[LayerReport]:
         return iter(self.layers)
+
+    def __len__(self) -> int:
+        return len(self.layers)
+
+    def __getitem__(self, index: int) -> LayerReport:
+        return self.layers[index]
 
 
 def listed(words: Iterable[str]) -> list[str]:

@@ -45,7 +45,7 @@ Status classify() {
   SessionOptions options;
   options.threads = 2;
   options.profile = true;
-  options.dsp = {DspMode::kOff, "", "", nullptr};
+  options.dsp = {DspMode::kOff, "", ""};
   options.log = [](const std::string& line) { std::puts(line.c_str()); };
   DABNN_ASSIGN_OR_RETURN(Session session, Session::create(model, options));
   std::vector<float> scores(4);

@@ -50,7 +50,7 @@ assert (again.labels, len(again.outputs)) == (("light", "dark"), 2)
 assert all((report.onnx_bytes, report.dab_bytes, report.text in f"{report}\n"))
 assert list(report) == list(report.layers)
 assert isinstance(report.warnings, tuple)
-layer = report.layers[0]
+layer = report[len(report) - 1]
 assert isinstance(layer, dabnn.LayerReport)
 assert all((layer.name, layer.kind, layer.runs_as, layer.weights, layer.float_bytes))
 assert (layer.binary, layer.stored_bytes > 0, type(layer.why)) == (False, True, str)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from product import call
+from product import RefusedError, call
 
 ROOT = Path(__file__).parents[3]
 BUILD = ROOT / "build/release"
@@ -54,6 +54,12 @@ def test_add_subdirectory_builds_only_the_runtime(prefix, tmp_path):
     assert not re.search("protobuf|onnx2bnn|gtest|dabnn_command", rules)
     call("cmake", "--build", tmp_path / "build", "--parallel", os.cpu_count())
     assert call(tmp_path / "build/app", prefix / "model.dab").stdout == "class 1\n"
+
+
+def test_missing_packages_are_named_together(tmp_path):
+    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("Protobuf", "Python")]
+    with pytest.raises(RefusedError, match="apt-get install libprotobuf-dev python3-dev"):
+        call("cmake", "-S", ROOT, "-B", tmp_path, "-DDABNN_BUILD_PYTHON=ON", *hidden)
 
 
 def test_cpack_makes_a_deb(tmp_path):
