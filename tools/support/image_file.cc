@@ -34,7 +34,8 @@ Result<DecodedImage> decode(const std::vector<std::uint8_t>& bytes, const Limits
       stbi_image_free);
   if (pixels == nullptr) {
     const char* reason = stbi_failure_reason();
-    return invalid_argument("the image is truncated or damaged (", reason ? reason : "", ")");
+    return invalid_argument("the image is truncated or damaged (", reason != nullptr ? reason : "",
+                            ")");
   }
   frame.data = pixels.get();
   frame.size = static_cast<std::size_t>(count * wanted);
