@@ -109,6 +109,21 @@ def test_a_flip_is_rounding_only_near_its_threshold(product, gap, verdict):
     assert found.outputs[0].largest_error == 2
 
 
+def test_a_file_with_other_tensor_names_gets_no_excuse(product):
+    def model(inner, threshold):
+        nodes = f"{inner} = MatMul(x, e)  g = Greater({inner}, t)"
+        nodes += " s = Cast<to = 1>(g)  y = MatMul(s, w)"
+        constants = {"e": np.diag(np.arange(1, 65, dtype="f")), "t": threshold, "w": signs(64, 8)}
+        return parse(f"(float[1, 64] x) => (y) {{ {nodes} }}", **constants)
+
+    x = normal(1, 64)
+    x[0, 0] = 0.5
+    product.convert(model("a", 0.499999))
+    assert findings(product, model("b", 0.499999), x).verdict == "same"
+    assert findings(product, model("a", 0.500001), x).verdict == "rounding"
+    assert findings(product, model("b", 0.500001), x).verdict == "mismatch"
+
+
 def test_zeros_after_a_relu_are_no_accident(product):
     def model(binarizer):
         nodes = f"r = Relu(x)  {binarizer}  y = MatMul(s, w)"

@@ -26,6 +26,9 @@ class Comparison:
         graph = self.model.graph
         self.outputs = [info.name for info in self.session.outputs]
         self.checkpoints = find_checkpoints(graph, self.session)
+        # Without checkpoints, a few flips could excuse almost any difference.
+        read = {name for layer in self.session.layers for name in layer.inputs}
+        self.names_agree = read <= {*self.checkpoints, *(i.name for i in self.session.inputs)}
         self.judged = list(dict.fromkeys(self.checkpoints + self.outputs))
         self.stretches = find_stretches(graph, self.session, set(self.checkpoints))
         self.operands = {s.operand for s in self.stretches if s.operand and s.layer.binary}
@@ -84,7 +87,7 @@ class Comparison:
                 self.verdicts[name] = "rounding" if share is None else "int8"
                 excess[name], allowed[name] = beyond, (share or 0) * rms(theirs[name])
         # What is left after taking away as much as some flips near a threshold can do.
-        rest, runs = excess, fed.nudged_runs(given)
+        rest, runs = excess, fed.nudged_runs(given) if self.names_agree else iter(())
         while rest := {name: x for name, x in rest.items() if rms(x) > allowed[name]}:
             if (run := next(runs, None)) is None:
                 self.verdicts |= dict.fromkeys(rest, "mismatch")
@@ -144,24 +147,22 @@ class Comparison:
             scores = size > 1 and size in info.shape and info.dtype.kind == "f"
             top1 = self.same_top1[info.name] / self.samples if scores else None
             outputs.append(OutputFinding(info.name, errors.largest, errors.relative, top1))
-        departing = [x.name for x in layers if x.verdict != "same" or x.signs_that_differ]
-        faulty = [x.name for x in layers if x.verdict == "mismatch"]
+        departure = next(
+            (x.name for x in layers if x.verdict != "same" or x.signs_that_differ), None
+        )
+        fault = next((x.name for x in layers if x.verdict == "mismatch"), None)
         verdict = worst(
-            *self.verdicts.values(), "rounding" if departing or self.departed else "same"
+            *self.verdicts.values(), "rounding" if departure or self.departed else "same"
         )
         if 2 * self.unexplained > self.samples:
             verdict = "mismatch"
-        first = (next(iter(names), None) for names in (departing, faulty))
-        return Findings(
-            self.samples, random_input, layers, outputs, next(first), next(first), verdict
-        )
+        return Findings(self.samples, random_input, layers, outputs, departure, fault, verdict)
 
 
 def verify(onnx_path: Path, dab_path: Path, inputs: list[str], samples: int | None) -> Findings:
     comparison = Comparison(onnx_path, dab_path)
     session = comparison.session
-    for sample in (
-        given_samples(session, inputs, samples) if inputs else random_samples(session, samples or 8)
-    ):
+    given = given_samples(session, inputs, samples)
+    for sample in given if inputs else random_samples(session, samples or 8):
         comparison.add(sample)
     return comparison.findings(random_input=not inputs)
