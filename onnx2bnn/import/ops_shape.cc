@@ -9,8 +9,7 @@ namespace {
 
 Outputs constant(Call& c) {
   if (const OnnxAttribute* value = c.attribute("value"); value != nullptr && value->tensor) {
-    Value decoded = value->tensor();
-    return decoded;
+    return value->tensor();
   }
   if (c.attribute("value_int") != nullptr)
     return c.build.reshape(make_indices({c.integer("value_int", 0)}), {});

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._errors import ConversionError, ConversionWarning
+from ._words import listed
 
 
 class ModelProto(Protocol):
@@ -58,10 +59,6 @@ class Report:
 
     def __getitem__(self, index: int) -> LayerReport:
         return self.layers[index]
-
-
-def listed(words: Iterable[str]) -> list[str]:
-    return [words] if isinstance(words, str) else list(words)
 
 
 def by_input(value: Any) -> Iterator[tuple[str, Any]]:

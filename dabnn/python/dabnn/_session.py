@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._info import LayerInfo, Preprocessing, TensorInfo
 from ._samples import stack_all
+from ._words import listed
 
 
 def tensors(described: list[tuple[str, list[int], str]]) -> tuple[TensorInfo, ...]:
@@ -37,7 +38,7 @@ class Session:
     ) -> None:
         if not 1 <= threads <= 256:
             raise ValueError(f"a session takes 1 to 256 threads, not {threads}")
-        extras = [extra_outputs] if isinstance(extra_outputs, str) else list(extra_outputs)
+        extras = listed(extra_outputs)
         if isinstance(path, (bytes, bytearray, memoryview)):
             model = _native.load(bytes(path), False, extras)
         else:

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import copy
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from .._session import Session
 from . import reference
 from .errors import Tally, beyond_rounding, distance, rms
 from .inputs import Tensors, given_samples, random_samples
+from .nodes import computed_names, fed_names
 from .report import VERDICTS, Findings, LayerFinding, OutputFinding
 from .stretches import Stretch, find_checkpoints, find_stretches
 
@@ -34,7 +34,7 @@ class Comparison:
         self.operands = {s.operand for s in self.stretches if s.operand and s.layer.binary}
         self.watched = list(dict.fromkeys([*self.judged, *self.operands]))
         self.opened = Session(dab_path, extra_outputs=set(self.checkpoints) - set(self.outputs))
-        self.free = reference.Runner(copy.deepcopy(self.model), {x: x for x in self.watched})
+        self.free = reference.Runner(self.model, {x: x for x in self.watched})
         self.fed: reference.Fed | None = None
 
         self.samples = 0
@@ -47,8 +47,8 @@ class Comparison:
 
     def check_names(self) -> None:
         graph = self.model.graph
-        inputs = {v.name for v in graph.input} - {tensor.name for tensor in graph.initializer}
-        tensors = inputs | {name for node in graph.node for name in node.output}
+        inputs = fed_names(graph)
+        tensors = inputs | computed_names(graph)
         tensors |= {v.name for v in graph.output}
         ours = [{i.name for i in each} for each in (self.session.inputs, self.session.outputs)]
         needed = set() if self.session._is_legacy else {v.name for v in graph.output}

@@ -38,6 +38,15 @@ class Writer:
         self.graph.node.extend(copies.node)
 
 
+def fed_names(graph: onnx.GraphProto) -> set[str]:
+    """Old files list their initializers as inputs too."""
+    return {v.name for v in graph.input} - {tensor.name for tensor in graph.initializer}
+
+
+def computed_names(graph: onnx.GraphProto) -> set[str]:
+    return {name for node in graph.node for name in node.output}
+
+
 def reads(node: onnx.NodeProto) -> set[str]:
     """The tensors whose values it uses, in its branches too."""
     if node.op_type in ("Shape", "Size"):

@@ -17,7 +17,7 @@ from onnx import helper, inliner, version_converter
 
 from .errors import sizes
 from .inputs import Tensors
-from .nodes import Links, Writer
+from .nodes import Links, Writer, fed_names
 from .qonnx import spell_out
 
 # Their results jump, so the smallest difference in an input can show.
@@ -64,7 +64,7 @@ def describe(name: str, value: NDArray[Any]) -> onnx.ValueInfoProto:
 
 class Runner:
     def __init__(self, model: onnx.ModelProto, outputs: dict[str, str]) -> None:
-        """`outputs` has the tensors to give, and the name to give each under."""
+        """`outputs` replaces the model's own: the tensors to give, and the name for each."""
         del model.graph.output[:]
         model.graph.output.extend(map(helper.make_empty_tensor_value_info, outputs))
         options = onnxruntime.SessionOptions()
@@ -113,10 +113,9 @@ class Fed:
     def steps(self) -> Runner | None:
         """Gives the input of each step."""
         graph = self.model.graph
-        inputs = {v.name for v in graph.input} - {tensor.name for tensor in graph.initializer}
-        varying = Links(graph).downstream(inputs)
+        varying = Links(graph).downstream(fed_names(graph))
         names = {name for n in graph.node if n.op_type in STEPS for name in n.input} & varying
-        return Runner(copy.deepcopy(self.model), {x: x for x in sorted(names)}) if names else None
+        return Runner(self.model, {x: x for x in sorted(names)}) if names else None
 
     def with_nudges(self, tensors: Tensors) -> Runner:
         """The same model, with one more input to add to each of these before its steps."""

@@ -8,7 +8,7 @@ import onnx
 
 from .._info import LayerInfo
 from .._session import Session
-from .nodes import Links
+from .nodes import Links, computed_names
 
 
 @dataclass
@@ -20,7 +20,7 @@ class Stretch:
 
 def find_checkpoints(graph: onnx.GraphProto, session: Session) -> list[str]:
     """The inputs of the layers that multiply, as far as ONNX nodes compute them."""
-    computed = {name for node in graph.node for name in node.output}
+    computed = computed_names(graph)
     read = (name for layer in session.layers for name in layer.inputs)
     return [name for name in dict.fromkeys(read) if name in computed]
 
