@@ -25,6 +25,7 @@ option(DABNN_SKEL_ONLY "Build that library and nothing else" OFF)
 option(DABNN_INSTALL "Have `cmake --install` install dabnn" ${PROJECT_IS_TOP_LEVEL})
 option(DABNN_FETCH "Fetch the header-only libraries that are missing" ON)
 option(DABNN_FUZZ "Link the fuzz targets with libFuzzer" OFF)
+option(DABNN_UNITY_BUILD "Compile several files at a time" ON)
 option(DABNN_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -54,6 +55,8 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-Wno-psabi>"
   # GCC 12 raises this inside std::string, wrongly.
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>"
+  # It takes a source file that a unity build includes for a header.
+  "$<$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<BOOL:${DABNN_UNITY_BUILD}>>:-Wno-subobject-linkage>"
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno>"
   "$<$<BOOL:${DABNN_WERROR}>:-Werror>")
 
@@ -62,9 +65,18 @@ target_include_directories(dabnn_headers INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/dabnn/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(dabnn_headers INTERFACE cxx_std_17)
 
+# Parsing the standard library's headers is most of the build, so a target's files are compiled
+# several at a time. -DDABNN_UNITY_BUILD=OFF makes the rebuild after one edit quicker.
+set(CMAKE_UNITY_BUILD ${DABNN_UNITY_BUILD})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+include(cmake/parts.cmake)
+
 add_subdirectory(common)
 add_subdirectory(dabnn)
 if(DABNN_BUILD_TOOLS OR DABNN_BUILD_CONVERTER OR DABNN_BUILD_TESTS)
+  add_subdirectory(support)
+endif()
+if(DABNN_BUILD_TOOLS)
   add_subdirectory(tools)
 endif()
 if(DABNN_BUILD_CONVERTER)

@@ -1,11 +1,14 @@
 add_executable(benchmark_kernels kernels.cc)
-target_link_libraries(benchmark_kernels PRIVATE dabnn_kernels benchmark::benchmark)
+dabnn_uses(benchmark_kernels base kernels)
+target_link_libraries(benchmark_kernels PRIVATE benchmark::benchmark)
 
 add_executable(benchmark_layers layers.cc)
-target_link_libraries(benchmark_layers PRIVATE dabnn_support benchmark::benchmark)
+dabnn_uses(benchmark_layers base graph format arrays console)
+target_link_libraries(benchmark_layers PRIVATE dabnn benchmark::benchmark)
 
 add_executable(benchmark_single_model single_model.cc)
-target_link_libraries(benchmark_single_model PRIVATE dabnn_support benchmark::benchmark)
+dabnn_uses(benchmark_single_model base graph format arrays console)
+target_link_libraries(benchmark_single_model PRIVATE dabnn benchmark::benchmark)
 
 if(DABNN_BUILD_TESTS)
   # That they run, not how fast.

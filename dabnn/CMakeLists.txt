@@ -3,14 +3,12 @@ add_subdirectory(ops)
 add_subdirectory(dsp)
 add_subdirectory(runtime)
 
-add_library(dabnn_c STATIC c/errors.cc c/image.cc c/model.cc c/options.cc c/session.cc)
-add_library(dabnn_legacy STATIC legacy/mat.cc legacy/mat_stream.cc legacy/net.cc)
-target_link_libraries(dabnn_c PRIVATE dabnn_runtime dabnn_common)
-target_link_libraries(dabnn_legacy PRIVATE dabnn_runtime dabnn_common)
+add_subdirectory(c)
+add_subdirectory(legacy)
 
-# Each part is a target of its own, so that a wrong include doesn't build. Users get them as one.
-set(parts dabnn_common dabnn_kernels dabnn_ops dabnn_dsp dabnn_runtime dabnn_c dabnn_legacy)
-list(TRANSFORM parts REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
+# Users get the parts as one library.
+set(parts base graph format reference kernels ops dsp runtime c legacy)
+list(TRANSFORM parts REPLACE "(.+)" "$<TARGET_OBJECTS:dabnn_\\1>" OUTPUT_VARIABLE objects)
 
 function(dabnn_library name kind)
   add_library(${name} ${kind} ${objects})

@@ -1,21 +1,22 @@
-add_library(dabnn_converter STATIC
-  convert.cc
-  import/builder.cc import/builder_elementwise.cc import/builder_movement.cc import/call.cc
-  import/importer.cc import/node_order.cc import/onnx_model.cc import/onnx_tensor.cc
-  import/ops_conv.cc import/ops_elementwise.cc import/ops_int8.cc import/ops_matrix.cc
-  import/ops_movement.cc import/ops_normalization.cc import/ops_pool.cc import/ops_qonnx.cc
-  import/ops_reduction.cc import/ops_resize.cc import/ops_shape.cc import/value.cc import/window.cc
-  passes/binarize.cc passes/calibrate.cc passes/check_batch.cc passes/fold_flatten.cc
-  passes/fold_pads.cc passes/fold_scales.cc passes/pack_weights.cc passes/reinterpret.cc
-  passes/split_over_concat.cc passes/tidy.cc passes/use_given_int8.cc
-  analysis/facts.cc analysis/find_steps.cc analysis/move_steps.cc analysis/piecewise.cc
-  analysis/region.cc analysis/step_function.cc analysis/two_levels.cc
-  report.cc)
-target_include_directories(dabnn_converter PUBLIC .)
-target_link_libraries(dabnn_converter PUBLIC dabnn_support PRIVATE dabnn_onnx dabnn_glog)
+dabnn_part(converter
+  SOURCES
+    convert.cc report.cc
+    import/call.cc import/importer.cc import/node_order.cc import/onnx_model.cc import/onnx_tensor.cc
+    import/builder.cc import/builder_elementwise.cc import/builder_movement.cc
+    import/ops_conv.cc import/ops_elementwise.cc import/ops_int8.cc import/ops_matrix.cc
+    import/ops_movement.cc import/ops_normalization.cc import/ops_pool.cc import/ops_qonnx.cc
+    import/ops_reduction.cc import/ops_resize.cc import/ops_shape.cc import/value.cc import/window.cc
+    passes/binarize.cc passes/calibrate.cc passes/check_batch.cc passes/fold_flatten.cc
+    passes/fold_pads.cc passes/fold_scales.cc passes/pack_weights.cc passes/reinterpret.cc
+    passes/split_over_concat.cc passes/tidy.cc passes/use_given_int8.cc
+    analysis/find_staircases.cc analysis/move_staircases.cc analysis/piecewise.cc analysis/region.cc
+    analysis/staircase.cc analysis/ties.cc analysis/two_levels.cc
+  USES base graph format reference arrays console)
+target_link_libraries(dabnn_converter PRIVATE dabnn dabnn_onnx dabnn_glog)
 # Its heavy loops are in common/, and more would only slow the build.
 target_compile_options(dabnn_converter PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(onnx2bnn flags.cc main.cc)
-target_link_libraries(onnx2bnn PRIVATE dabnn_converter dabnn_cli11 dabnn_json dabnn_glog)
+dabnn_uses(onnx2bnn base graph arrays console converter)
+target_link_libraries(onnx2bnn PRIVATE dabnn dabnn_cli11 dabnn_json dabnn_glog)
 target_compile_options(onnx2bnn PRIVATE -O0)

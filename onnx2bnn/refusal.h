@@ -1,4 +1,4 @@
-// Inside the converter a refusal is an exception, since nearly every step can meet one. `convert`
+// Inside the converter a refusal is an exception, since nearly every pass can meet one. `convert`
 // turns it into a Status.
 #pragma once
 

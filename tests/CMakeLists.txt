@@ -1,9 +1,16 @@
+# Usage: dabnn_test_uses(TARGET), for tests, which see all that the programs share.
+function(dabnn_test_uses target)
+  dabnn_uses(${target} base graph format reference arrays console)
+  target_link_libraries(${target} PRIVATE dabnn)
+endfunction()
+
 add_executable(kernel_tests
   kernels/conv_test.cc kernels/registry_test.cc kernels/saved_registers.cc kernels/simple_kernels_test.cc)
-target_link_libraries(kernel_tests PRIVATE dabnn_kernels)
+dabnn_uses(kernel_tests kernels)
 
 add_library(graph_maker STATIC runtime/reference.cc)
-target_link_libraries(graph_maker PUBLIC dabnn_support GTest::gtest_main)
+dabnn_test_uses(graph_maker)
+target_link_libraries(graph_maker PUBLIC GTest::gtest_main)
 target_include_directories(graph_maker PUBLIC .)
 target_compile_options(graph_maker PUBLIC $<$<CONFIG:Release>:-O1>)
 
@@ -15,6 +22,7 @@ add_executable(memory_tests runtime/heap.cc runtime/limits_test.cc runtime/strea
 add_executable(thread_tests runtime/threads_test.cc)
 
 foreach(program kernel_tests runtime_tests memory_tests thread_tests)
+  dabnn_test_uses(${program})
   target_link_libraries(${program} PRIVATE graph_maker)
   add_test(NAME ${program} COMMAND ${program})
 endforeach()

@@ -1,6 +1,5 @@
-add_library(dabnn_dsp STATIC fastrpc.cc hexagon.cc offloader.cc placement.cc self_test.cc)
-target_include_directories(dabnn_dsp PUBLIC .)
-target_link_libraries(dabnn_dsp PUBLIC dabnn_ops PRIVATE ${CMAKE_DL_LIBS})
+dabnn_part(dsp SOURCES fastrpc.cc hexagon.cc offloader.cc placement.cc self_test.cc USES base graph ops)
+target_link_libraries(dabnn_dsp PRIVATE ${CMAKE_DL_LIBS})
 if(CMAKE_EXE_LINKER_FLAGS MATCHES "(^| )-static( |$)")
   target_compile_definitions(dabnn_dsp PRIVATE DABNN_NO_DLOPEN)
 endif()

@@ -1,5 +1,5 @@
-add_library(dabnn_kernels STATIC cpu_features.cc registry.cc portable/portable.cc)
-target_include_directories(dabnn_kernels PUBLIC .)
+dabnn_part(kernels SOURCES cpu_features.cc registry.cc portable/portable.cc)
+set_target_properties(dabnn_kernels PROPERTIES UNITY_BUILD OFF)
 
 # Only these files are compiled for more than the baseline, and only called where the CPU has it.
 function(dabnn_kernel_file source)

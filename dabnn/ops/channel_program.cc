@@ -25,24 +25,24 @@ bool ChannelProgram::absorb(const Unary& op) {
   return true;
 }
 
-bool ChannelProgram::absorb(const Binary& op, const std::vector<float>& constant, bool reversed) {
+bool ChannelProgram::absorb(const Combine& op, const std::vector<float>& constant, bool reversed) {
   if (!std::ranges::all_of(constant, [](float x) { return std::isfinite(x); })) return false;
   switch (op.kind) {
-    case BinaryKind::kAdd:
+    case CombineKind::kAdd:
       return absorb_scale(filled(1), constant);
-    case BinaryKind::kMul:
+    case CombineKind::kMul:
       return absorb_scale(constant, filled(0));
-    case BinaryKind::kMax:
+    case CombineKind::kMax:
       return absorb_clamp(constant, filled(kInfinity));
-    case BinaryKind::kMin:
+    case CombineKind::kMin:
       return absorb_clamp(filled(-kInfinity), constant);
-    case BinaryKind::kSub: {
+    case CombineKind::kSub: {
       if (reversed) return absorb_scale(filled(-1), constant);
       std::vector<float> negated = constant;
       for (float& x : negated) x = -x;
       return absorb_scale(filled(1), negated);
     }
-    case BinaryKind::kPRelu:
+    case CombineKind::kPRelu:
       if (reversed || position_ >= Position::kSlope) return false;
       slope = constant;
       position_ = Position::kSlope;

@@ -35,7 +35,7 @@ class ChannelProgram {
 
   bool absorb(const Unary& op);
   // `constant` is the second operand, or the first if `reversed`.
-  bool absorb(const Binary& op, const std::vector<float>& constant, bool reversed);
+  bool absorb(const Combine& op, const std::vector<float>& constant, bool reversed);
   bool absorb_shortcut();
 
   bool is_empty() const { return position_ == Position::kStart; }

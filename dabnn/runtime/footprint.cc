@@ -1,7 +1,7 @@
 #include "footprint.h"
 
-#include "allowance.h"
 #include "conv_layout.h"
+#include "memory_budget.h"
 #include "schedule.h"
 
 namespace dabnn {
@@ -59,13 +59,13 @@ Status check_footprint(const Graph& graph, const kernels::Registry& registry,
   measure(graph.inputs);
   const std::uint64_t layer_bytes = 2 * sizeof(Layer) + 4 * longest_name;
 
-  Allowance allowance(limits);
-  DABNN_RETURN_IF_ERROR(allowance.take(layer_bytes * graph.outputs.size()));
+  MemoryBudget budget(limits);
+  DABNN_RETURN_IF_ERROR(budget.take(layer_bytes * graph.outputs.size()));
   for (const Tensor& tensor : graph.tensors)
-    DABNN_RETURN_IF_ERROR(allowance.take(std::uint64_t{sizeof(float)} * tensor.constant.size()));
+    DABNN_RETURN_IF_ERROR(budget.take(std::uint64_t{sizeof(float)} * tensor.constant.size()));
   for (const Node& node : graph.nodes) {
-    DABNN_RETURN_IF_ERROR(allowance.take(layer_bytes * (1 + node.inputs.size())));
-    DABNN_RETURN_IF_ERROR(allowance.take(table_bytes(graph, node, registry)));
+    DABNN_RETURN_IF_ERROR(budget.take(layer_bytes * (1 + node.inputs.size())));
+    DABNN_RETURN_IF_ERROR(budget.take(table_bytes(graph, node, registry)));
   }
   return {};
 }

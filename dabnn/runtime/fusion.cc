@@ -47,14 +47,14 @@ class Fuser {
   bool absorb(const Node& node, TensorId x, Layer& layer) const {
     if (graph_.shape(node.output) != graph_.shape(x)) return false;
     if (const auto* unary = node.as<Unary>()) return layer.program.absorb(*unary);
-    const auto* binary = node.as<Binary>();
+    const auto* binary = node.as<Combine>();
     if (binary == nullptr) return false;
     const bool reversed = node.inputs[0] != x;
     const TensorId other = node.inputs[reversed ? 0 : 1];
     if (const auto constant = per_channel(graph_.tensors[other], layer.program.channels)) {
       return layer.program.absorb(*binary, *constant, reversed);
     }
-    if (binary->kind != BinaryKind::kAdd || graph_.shape(other) != graph_.shape(x) ||
+    if (binary->kind != CombineKind::kAdd || graph_.shape(other) != graph_.shape(x) ||
         !layer.program.absorb_shortcut()) {
       return false;
     }

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "allowance.h"
 #include "guarded.h"
 #include "image_layout.h"
+#include "memory_budget.h"
 #include "port_buffer.h"
 #include "resampler.h"
 

@@ -1,8 +1,8 @@
 #include "program.h"
 
 #include "aligned_bytes.h"
-#include "allowance.h"
 #include "footprint.h"
+#include "memory_budget.h"
 #include "memory_plan.h"
 #include "tensor_names.h"
 

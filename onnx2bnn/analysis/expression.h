@@ -7,8 +7,8 @@
 namespace dabnn::converter {
 
 // A sum of multiples of terms. A term from 0 up is that power of x, and a negative one stands for
-// some function of x that isn't a polynomial. Equal terms cancel, which is what exposes the step in
-// a straight-through estimator such as (sign(x) - tanh(x)) + tanh(x).
+// some function of x that isn't a polynomial. Equal terms cancel, which is what exposes the
+// staircase in a straight-through estimator such as (sign(x) - tanh(x)) + tanh(x).
 struct Expression {
   std::map<int, double> terms;  // no coefficient is 0
 

@@ -14,7 +14,7 @@ using Arguments = std::vector<E>;
 
 double compute(const Op& op, const std::vector<double>& x) {
   if (const auto* unary = std::get_if<Unary>(&op)) return dabnn::compute(*unary, x[0]);
-  if (const auto* binary = std::get_if<Binary>(&op)) return dabnn::compute(*binary, x[0], x[1]);
+  if (const auto* combine = std::get_if<Combine>(&op)) return dabnn::compute(*combine, x[0], x[1]);
   if (const auto* lookup = std::get_if<Lookup>(&op))
     return dabnn::compute(*lookup, static_cast<float>(x[0]));
   return x[0] != 0 ? x[1] : x[2];
@@ -26,9 +26,9 @@ bool same_function(const Op& a, const Op& b) {
   const auto* unary = std::get_if<Unary>(&a);
   const auto* other = std::get_if<Unary>(&b);
   if (unary != nullptr && other != nullptr) return *unary == *other;
-  const auto* binary = std::get_if<Binary>(&a);
-  return &a == &b ||
-         (binary != nullptr && b.index() == a.index() && binary->kind == std::get<Binary>(b).kind);
+  const auto* combine = std::get_if<Combine>(&a);
+  return &a == &b || (combine != nullptr && b.index() == a.index() &&
+                      combine->kind == std::get<Combine>(b).kind);
 }
 
 // Evaluates a region on the floats from `low` to `high`, unless it finds that they must be cut.
@@ -179,29 +179,29 @@ class IntervalEvaluator {
     return E::constant(ratio);
   }
 
-  std::optional<E> apply_binary(const Binary& binary, const E& a, const E& b) {
-    switch (binary.kind) {
-      case BinaryKind::kAdd:
+  std::optional<E> apply_combine(const Combine& combine, const E& a, const E& b) {
+    switch (combine.kind) {
+      case CombineKind::kAdd:
         return a.plus(b, 1);
-      case BinaryKind::kSub:
+      case CombineKind::kSub:
         return a.plus(b, -1);
-      case BinaryKind::kMul:
+      case CombineKind::kMul:
         return product(a, b);
-      case BinaryKind::kDiv:
+      case CombineKind::kDiv:
         return quotient(a, b);
-      case BinaryKind::kPow:
+      case CombineKind::kPow:
         return b == E::constant(2) ? product(a, a) : std::nullopt;
-      case BinaryKind::kRemainder:
+      case CombineKind::kRemainder:
         return std::nullopt;
       default:
         break;
     }
-    const auto lead = settle(binary.kind == BinaryKind::kPRelu ? a : a.plus(b, -1), sign);
+    const auto lead = settle(combine.kind == CombineKind::kPRelu ? a : a.plus(b, -1), sign);
     if (!lead) return std::nullopt;
-    if (binary.kind == BinaryKind::kPRelu) return *lead < 0 ? product(a, b) : a;
-    if (binary.kind == BinaryKind::kMax) return *lead > 0 ? a : b;
-    if (binary.kind == BinaryKind::kMin) return *lead < 0 ? a : b;
-    return E::constant(dabnn::compute(binary, *lead, 0.0));
+    if (combine.kind == CombineKind::kPRelu) return *lead < 0 ? product(a, b) : a;
+    if (combine.kind == CombineKind::kMax) return *lead > 0 ? a : b;
+    if (combine.kind == CombineKind::kMin) return *lead < 0 ? a : b;
+    return E::constant(dabnn::compute(combine, *lead, 0.0));
   }
 
   E apply(const Op& op, const Arguments& in) {
@@ -211,8 +211,8 @@ class IntervalEvaluator {
       return E::constant(compute(op, values));
     }
     if (const auto* unary = std::get_if<Unary>(&op)) return apply_unary(op, *unary, in[0]);
-    if (const auto* binary = std::get_if<Binary>(&op)) {
-      if (auto result = apply_binary(*binary, in[0], in[1])) return *std::move(result);
+    if (const auto* combine = std::get_if<Combine>(&op)) {
+      if (auto result = apply_combine(*combine, in[0], in[1])) return *std::move(result);
     } else if (const auto* lookup = std::get_if<Lookup>(&op)) {
       std::vector<int> runs{0};  // of equal entries
       for (std::size_t i = 1; i < Lookup::kEntries; ++i) {

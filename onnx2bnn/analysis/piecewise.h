@@ -1,8 +1,8 @@
 // Proves that a region is constant between a few breakpoints.
 //
-// Sampling could take a steep ramp for a step, or miss a far-off third level. Instead the region is
-// evaluated symbolically on an interval of floats. Where an operator would switch within the
-// interval (a Sign, a comparison, a Clip), the interval is cut there and both halves are tried
+// Sampling could take a steep ramp for a staircase, or miss a far-off third level. Instead the
+// region is evaluated symbolically on an interval of floats. Where an operator would switch within
+// the interval (a Sign, a comparison, a Clip), the interval is cut there and both halves are tried
 // again.
 #pragma once
 

@@ -61,10 +61,10 @@ Region compile(const Graph& graph, const Links& links, const std::set<std::size_
 }  // namespace
 
 bool is_comparison(const Op& op) {
-  const auto* binary = std::get_if<Binary>(&op);
-  return binary != nullptr &&
-         (binary->kind == BinaryKind::kEqual || binary->kind == BinaryKind::kLess ||
-          binary->kind == BinaryKind::kLessOrEqual);
+  const auto* combine = std::get_if<Combine>(&op);
+  return combine != nullptr &&
+         (combine->kind == CombineKind::kEqual || combine->kind == CombineKind::kLess ||
+          combine->kind == CombineKind::kLessOrEqual);
 }
 
 std::vector<Region> Region::ending_in(const Graph& graph, const Links& links, TensorId result) {
@@ -97,8 +97,8 @@ float Region::evaluate(std::size_t channel, float x) const {
     const Op* op = instructions[i].op;
     if (const auto* unary = std::get_if<Unary>(op)) {
       values[i + 1] = compute(*unary, in(0));
-    } else if (const auto* binary = std::get_if<Binary>(op)) {
-      values[i + 1] = compute(*binary, in(0), in(1));
+    } else if (const auto* combine = std::get_if<Combine>(op)) {
+      values[i + 1] = compute(*combine, in(0), in(1));
     } else if (const auto* lookup = std::get_if<Lookup>(op)) {
       values[i + 1] = compute(*lookup, in(0));
     } else {
@@ -116,9 +116,9 @@ bool Region::can_jump() const {
              unary->kind == UnaryKind::kCeil || unary->kind == UnaryKind::kRound ||
              unary->kind == UnaryKind::kTrunc;
     }
-    const auto* binary = std::get_if<Binary>(op);
-    return binary == nullptr || is_comparison(*op) ||
-           (binary->kind == BinaryKind::kDiv && instruction.operands[1].constant == nullptr);
+    const auto* combine = std::get_if<Combine>(op);
+    return combine == nullptr || is_comparison(*op) ||
+           (combine->kind == CombineKind::kDiv && instruction.operands[1].constant == nullptr);
   });
 }
 

@@ -30,7 +30,7 @@ class Region {
 
   // Computes it in floats, node by node, as an ONNX engine would.
   float evaluate(std::size_t channel, float x) const;
-  // Whether it has an operator that can jump. Without one it can't be a step.
+  // Whether it has an operator that can jump. Without one it can't be a staircase.
   bool can_jump() const;
 
   TensorId source = 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/step_function.h"
+#include "analysis/staircase.h"
 
 namespace dabnn::converter {
 

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "allowance.h"
+#include "memory_budget.h"
 #include "refusal.h"
+#include "shape.h"
 
 namespace dabnn::converter {
 

@@ -35,11 +35,11 @@ class Builder {
 
   // Shorthands. The result has the first input's type, unless only the second is a float.
   Value unary(UnaryKind kind, const Value& x, float alpha = 0, float beta = 0);
-  Value binary(BinaryKind kind, const Value& a, const Value& b);
-  Value add(const Value& a, const Value& b) { return binary(BinaryKind::kAdd, a, b); }
-  Value sub(const Value& a, const Value& b) { return binary(BinaryKind::kSub, a, b); }
-  Value mul(const Value& a, const Value& b) { return binary(BinaryKind::kMul, a, b); }
-  Value div(const Value& a, const Value& b) { return binary(BinaryKind::kDiv, a, b); }
+  Value combine(CombineKind kind, const Value& a, const Value& b);
+  Value add(const Value& a, const Value& b) { return combine(CombineKind::kAdd, a, b); }
+  Value sub(const Value& a, const Value& b) { return combine(CombineKind::kSub, a, b); }
+  Value mul(const Value& a, const Value& b) { return combine(CombineKind::kMul, a, b); }
+  Value div(const Value& a, const Value& b) { return combine(CombineKind::kDiv, a, b); }
 
   // These take ONNX's axes, and leave the layout as it is.
   Value slice(const Value& x, const Slice& slice);

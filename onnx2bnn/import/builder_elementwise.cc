@@ -116,8 +116,8 @@ Value Builder::unary(UnaryKind kind, const Value& x, float alpha, float beta) {
   return elementwise(Unary{kind, alpha, beta}, {x}, x.type);
 }
 
-Value Builder::binary(BinaryKind kind, const Value& a, const Value& b) {
-  return elementwise(Binary{kind}, {a, b}, b.is_integer() ? a.type : b.type);
+Value Builder::combine(CombineKind kind, const Value& a, const Value& b) {
+  return elementwise(Combine{kind}, {a, b}, b.is_integer() ? a.type : b.type);
 }
 
 }  // namespace dabnn::converter

@@ -25,7 +25,7 @@ Value Builder::slice_axis(const Value& x, std::int64_t axis, std::int64_t start,
 
 Value Builder::expand(const Value& x, const Shape& shape) {
   must(check_limits(shape));
-  const Shape both = must(output_shape(Binary{}, {x.shape, shape}));
+  const Shape both = must(output_shape(Combine{}, {x.shape, shape}));
   const Value ranked = reshape(x, with_rank(x.shape, both.size()));
   Slice repeat{Shape(both.size(), 0), {}, both};
   for (std::size_t i = 0; i < both.size(); ++i)

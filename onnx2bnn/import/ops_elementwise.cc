@@ -5,7 +5,7 @@
 namespace dabnn::converter {
 namespace {
 
-using B = BinaryKind;
+using B = CombineKind;
 using U = UnaryKind;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
@@ -18,7 +18,7 @@ Value second_input(Call& c) {
 }
 
 Value compare(Call& c, B kind, const Value& a, const Value& b) {
-  return c.build.elementwise(Binary{kind}, {a, b}, ElementType::kBool);
+  return c.build.elementwise(Combine{kind}, {a, b}, ElementType::kBool);
 }
 
 Value is_zero(Call& c, const Value& x) { return compare(c, B::kEqual, x, make_scalar(0)); }
@@ -44,7 +44,7 @@ Value cast(Call& c, ElementType type) {
 }
 
 Value arithmetic(Call& c, B kind) {
-  Value y = c.build.elementwise(Binary{kind}, {c[0], second_input(c)}, c[0].type);
+  Value y = c.build.elementwise(Combine{kind}, {c[0], second_input(c)}, c[0].type);
   if (y.is_integer() && (kind == B::kDiv || kind == B::kPow)) y = c.build.unary(U::kTrunc, y);
   return wrapped(c.build, y, c[0].type);
 }
@@ -57,7 +57,7 @@ Outputs modulo(Call& c) {
 
 Value combine_all(Call& c, B kind) {
   Value result = c[0];
-  for (std::size_t i = 1; i < c.input_count(); ++i) result = c.build.binary(kind, result, c[i]);
+  for (std::size_t i = 1; i < c.input_count(); ++i) result = c.build.combine(kind, result, c[i]);
   return result;
 }
 
@@ -66,14 +66,14 @@ Outputs clip(Call& c) {
   if (is_fixed(1) && is_fixed(2)) {
     return c.build.unary(U::kClip, c[0], c.real("min", 1, -kInfinity), c.real("max", 2, kInfinity));
   }
-  const Value raised = c.has(1) ? c.build.binary(B::kMax, c[0], c[1]) : c[0];
-  return c.has(2) ? c.build.binary(B::kMin, raised, c[2]) : raised;
+  const Value raised = c.has(1) ? c.build.combine(B::kMax, c[0], c[1]) : c[0];
+  return c.has(2) ? c.build.combine(B::kMin, raised, c[2]) : raised;
 }
 
 Outputs prelu(Call& c) {
   // Before opset 7, a list of slopes ran along the channels.
   const bool per_channel = c.opset < 7 && c[1].rank() == 1 && c[0].rank() > 1;
-  return c.build.binary(B::kPRelu, c[0], per_channel ? along_axis(c.build, c[1], c[0], 1) : c[1]);
+  return c.build.combine(B::kPRelu, c[0], per_channel ? along_axis(c.build, c[1], c[0], 1) : c[1]);
 }
 
 Outputs dropout(Call& c) {
@@ -94,7 +94,7 @@ void add_functions(Importers& table) {
   table["Clip"] = clip;
   table["PRelu"] = prelu;
   table["LeakyRelu"] = [](Call& c) {
-    return c.build.binary(B::kPRelu, c[0], make_scalar(c.real("alpha", 0.01F)));
+    return c.build.combine(B::kPRelu, c[0], make_scalar(c.real("alpha", 0.01F)));
   };
   table["Elu"] = [](Call& c) { return c.build.unary(U::kElu, c[0], c.real("alpha", 1)); };
   table["Selu"] = [](Call& c) {
@@ -126,14 +126,14 @@ void add_functions(Importers& table) {
     return c.build.elementwise(Select{}, {above, c[0], make_scalar(0)}, c[0].type);
   };
   table["Neg"] = [](Call& c) {
-    return c.build.elementwise(Binary{B::kMul}, {c[0], make_scalar(-1)}, c[0].type);
+    return c.build.elementwise(Combine{B::kMul}, {c[0], make_scalar(-1)}, c[0].type);
   };
   table["Reciprocal"] = [](Call& c) { return c.build.div(make_scalar(1), c[0]); };
 }
 
 void add_logic(Importers& table) {
   for (const B kind : {B::kEqual, B::kLess, B::kLessOrEqual}) {
-    table[op_name(Binary{kind})] = [kind](Call& c) {
+    table[op_name(Combine{kind})] = [kind](Call& c) {
       return compare(c, kind, c[0], second_input(c));
     };
   }
@@ -155,7 +155,7 @@ void add_elementwise_operators(Importers& table) {
   add_functions(table);
   add_logic(table);
   for (const B kind : {B::kAdd, B::kSub, B::kMul, B::kDiv, B::kPow}) {
-    table[op_name(Binary{kind})] = [kind](Call& c) { return arithmetic(c, kind); };
+    table[op_name(Combine{kind})] = [kind](Call& c) { return arithmetic(c, kind); };
   }
   table["Mod"] = modulo;
   table["Sum"] = [](Call& c) { return combine_all(c, B::kAdd); };

@@ -28,7 +28,7 @@ Value multiply(Builder& build, const Value& a, const Value& b) {
   require(a.shape.back() == b.shape[b.shape.size() - 2], "shapes ", a.shape, " and ", b.shape,
           " don't multiply");
   const auto batch_of = [](const Value& x) { return Shape(x.shape.begin(), x.shape.end() - 2); };
-  const Shape batch = must(output_shape(Binary{}, {batch_of(a), batch_of(b)}));
+  const Shape batch = must(output_shape(Combine{}, {batch_of(a), batch_of(b)}));
   const auto batched = [&](const Value& x) {
     Shape shape = batch;
     shape.insert(shape.end(), x.shape.end() - 2, x.shape.end());

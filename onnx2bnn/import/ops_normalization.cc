@@ -67,7 +67,7 @@ Outputs local_response_normalization(Call& c) {
   const Value mean = b.reshape(b.apply(window, {squares}, plain_order(4)), x.shape);
   const Value base =
       b.add(b.mul(mean, make_scalar(c.real("alpha", 1e-4F))), make_scalar(c.real("bias", 1)));
-  const Value y = b.div(x, b.binary(BinaryKind::kPow, base, make_scalar(c.real("beta", 0.75F))));
+  const Value y = b.div(x, b.combine(CombineKind::kPow, base, make_scalar(c.real("beta", 0.75F))));
   return like_input(c, b.transpose(y, {0, 3, 1, 2}));
 }
 

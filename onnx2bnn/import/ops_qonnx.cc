@@ -11,7 +11,7 @@ namespace {
 using U = UnaryKind;
 
 Value at_least(Builder& b, const Value& x, const Value& bound) {
-  return b.binary(BinaryKind::kLessOrEqual, bound, x);
+  return b.combine(CombineKind::kLessOrEqual, bound, x);
 }
 
 Value bipolar(Builder& b, const Value& x) {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <limits>
 
-#include "analysis/find_steps.h"
+#include "analysis/find_staircases.h"
 #include "analysis/two_levels.h"
 #include "passes/padding.h"
 #include "passes/passes.h"
@@ -10,44 +10,46 @@
 namespace dabnn::converter {
 namespace {
 
-// Whether the convolution can read the form as it is: steps along the channels, and one kind of
-// border.
-bool fits(const StepForm& form, const Conv& conv, const Shape& shape) {
+// Whether the convolution can read the form as it is: staircases along the channels, and one kind
+// of border.
+bool fits(const StaircaseForm& form, const Conv& conv, const Shape& shape) {
   if (form.axis && *form.axis != shape.size() - 1) return false;
   if (!form.pad) return true;
-  const auto pads_with_zero = [](const StepFunction& step) { return step.border == 0; };
+  const auto pads_with_zero = [](const Staircase& staircase) { return staircase.border == 0; };
   return is_spatial(*form.pad) &&
-         (!conv.window.has_padding() || std::ranges::all_of(form.steps, pads_with_zero));
+         (!conv.window.has_padding() || std::ranges::all_of(form.staircases, pads_with_zero));
 }
 
-bool is_evenly_spaced(const StepFunction& step) {
-  const double size = std::max(std::abs(step.below), std::abs(step.above));
-  return std::isfinite(step.below) && std::isfinite(step.above) &&
-         (!step.has_three_levels() ||
-          same_level(step.between, (double{step.below} + step.above) / 2, size));
+bool is_evenly_spaced(const Staircase& staircase) {
+  const double size = std::max(std::abs(staircase.below), std::abs(staircase.above));
+  return std::isfinite(staircase.below) && std::isfinite(staircase.above) &&
+         (!staircase.has_three_levels() ||
+          same_level(staircase.between, (double{staircase.below} + staircase.above) / 2, size));
 }
 
 // Channel c is gains[c] * (s + offset[c]) for a sign s. The gains go into the weights.
-Binarizer make_binarizer(const StepForm& form, std::size_t channels, std::vector<double>& gains) {
-  const auto half_range = [](const StepFunction& step) {
-    return std::abs(double{step.above} - step.below) / 2;
+Binarizer make_binarizer(const StaircaseForm& form, std::size_t channels,
+                         std::vector<double>& gains) {
+  const auto half_range = [](const Staircase& staircase) {
+    return std::abs(double{staircase.above} - staircase.below) / 2;
   };
-  const double largest = half_range(std::ranges::max(form.steps, {}, half_range));
+  const double largest = half_range(std::ranges::max(form.staircases, {}, half_range));
   Binarizer binarizer;
   for (std::size_t c = 0; c < channels; ++c) {
-    const StepFunction& step = form.at(c);
+    const Staircase& staircase = form.at(c);
     // A channel that never changes takes the others' gain, and a threshold that nothing reaches.
-    const bool is_constant = step.below == step.above;
+    const bool is_constant = staircase.below == staircase.above;
     const double gain =
-        gains.emplace_back(is_constant ? (largest > 0 ? largest : 1) : half_range(step));
-    const double middle = is_constant ? step.below + gain : (double{step.below} + step.above) / 2;
+        gains.emplace_back(is_constant ? (largest > 0 ? largest : 1) : half_range(staircase));
+    const double middle =
+        is_constant ? staircase.below + gain : (double{staircase.below} + staircase.above) / 2;
     constexpr float kNever = std::numeric_limits<float>::quiet_NaN();
-    binarizer.threshold.push_back(is_constant ? kNever : step.threshold);
+    binarizer.threshold.push_back(is_constant ? kNever : staircase.threshold);
     if (form.has_three_levels())
-      binarizer.upper_threshold.push_back(is_constant ? kNever : step.upper);
-    binarizer.inverted.push_back(step.below > step.above ? 1 : 0);
+      binarizer.upper_threshold.push_back(is_constant ? kNever : staircase.upper);
+    binarizer.inverted.push_back(staircase.below > staircase.above ? 1 : 0);
     binarizer.offset.push_back(same_level(middle, 0, gain) ? 0 : static_cast<float>(middle / gain));
-    binarizer.padding.push_back(form.pad ? static_cast<float>(step.border / gain) : 0);
+    binarizer.padding.push_back(form.pad ? static_cast<float>(staircase.border / gain) : 0);
   }
   return binarizer;
 }
@@ -59,14 +61,14 @@ std::string why_not_weights(const Conv& conv) {
 }
 
 // Returns why not, or nothing if the layer is now binary.
-std::string try_binarize(Node& node, Conv& conv, const Shape& shape, const StepForms& forms) {
+std::string try_binarize(Node& node, Conv& conv, const Shape& shape, const StaircaseForms& forms) {
   const auto found = forms.find(node.inputs[0]);
   if (found == forms.end()) {
     return find_two_levels(conv) ? kInputNotBinarized : "its weights and its input are not binary";
   }
   const auto form = fits(found->second, conv, shape) ? found->second
                                                      : as_own_source(node.inputs[0], found->second);
-  if (!form || !std::ranges::all_of(form->steps, is_evenly_spaced))
+  if (!form || !std::ranges::all_of(form->staircases, is_evenly_spaced))
     return "its input has unevenly spaced levels";
   if (!fits(*form, conv, shape)) return "its input's levels differ from pixel to pixel";
   std::vector<double> gains;
@@ -81,21 +83,24 @@ std::string try_binarize(Node& node, Conv& conv, const Shape& shape, const StepF
   return "";
 }
 
-// Returns a form with one step for the whole tensor. A stack of constant matrices can have one too.
-std::optional<StepForm> uniform_form(const Graph& graph, TensorId id, const StepForms& forms) {
-  std::optional<StepForm> form;
+// Returns a form with one staircase for the whole tensor. A stack of constant matrices can have one
+// too.
+std::optional<StaircaseForm> uniform_form(const Graph& graph, TensorId id,
+                                          const StaircaseForms& forms) {
+  std::optional<StaircaseForm> form;
   if (const auto found = forms.find(id); found != forms.end()) {
     form =
         found->second.axis || found->second.pad ? as_own_source(id, found->second) : found->second;
-  } else if (const auto step = graph.tensors[id].is_constant()
-                                   ? step_onto(graph.tensors[id].constant)
-                                   : std::nullopt) {
-    form = StepForm{id, std::nullopt, {*step}};
+  } else if (const auto staircase = graph.tensors[id].is_constant()
+                                        ? staircase_onto(graph.tensors[id].constant)
+                                        : std::nullopt) {
+    form = StaircaseForm{id, std::nullopt, {*staircase}};
   }
-  return form && !form->axis && is_evenly_spaced(form->steps[0]) ? form : std::nullopt;
+  return form && !form->axis && is_evenly_spaced(form->staircases[0]) ? form : std::nullopt;
 }
 
-std::string try_binarize(const Graph& graph, Node& node, MatMul& product, const StepForms& forms) {
+std::string try_binarize(const Graph& graph, Node& node, MatMul& product,
+                         const StaircaseForms& forms) {
   const auto left = uniform_form(graph, node.inputs[0], forms);
   const auto right = uniform_form(graph, node.inputs[1], forms);
   if (!left || !right) return "its operands are not both binarized";
@@ -109,7 +114,7 @@ std::string try_binarize(const Graph& graph, Node& node, MatMul& product, const 
 }  // namespace
 
 void binarize(Graph& graph) {
-  const StepForms forms = find_steps(graph);
+  const StaircaseForms forms = find_staircases(graph);
   for (Node& node : graph.nodes) {
     if (auto* conv = node.as<Conv>())
       node.note = try_binarize(node, *conv, graph.shape(node.inputs[0]), forms);

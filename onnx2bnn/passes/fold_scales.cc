@@ -8,21 +8,22 @@ namespace {
 
 // Tries to merge `node`, which reads the convolution's output `x`.
 bool fold(const Graph& graph, const Node& node, TensorId x, Conv& conv) {
-  const auto* binary = node.as<Binary>();
-  if (binary == nullptr || graph.shape(node.output) != graph.shape(x)) return false;
+  const auto* combine = node.as<Combine>();
+  if (combine == nullptr || graph.shape(node.output) != graph.shape(x)) return false;
   const bool reversed = node.inputs[0] != x;
   const auto constant = per_channel(graph.tensors[node.inputs[reversed ? 0 : 1]], conv.outputs);
-  const BinaryKind kind = binary->kind;
-  const bool scales = kind == BinaryKind::kMul || (kind == BinaryKind::kDiv && !reversed);
-  if (!constant || (!scales && kind != BinaryKind::kAdd && kind != BinaryKind::kSub)) return false;
+  const CombineKind kind = combine->kind;
+  const bool scales = kind == CombineKind::kMul || (kind == CombineKind::kDiv && !reversed);
+  if (!constant || (!scales && kind != CombineKind::kAdd && kind != CombineKind::kSub))
+    return false;
 
   std::vector<float> scale = conv.scale;
   std::vector<float> bias = conv.bias;
   for (std::size_t c = 0; c < scale.size(); ++c) {
     const float k = (*constant)[c];
-    if (scales) scale[c] = compute(*binary, scale[c], k);
-    if (kind == BinaryKind::kSub && reversed) scale[c] = -scale[c];
-    bias[c] = reversed ? compute(*binary, k, bias[c]) : compute(*binary, bias[c], k);
+    if (scales) scale[c] = compute(*combine, scale[c], k);
+    if (kind == CombineKind::kSub && reversed) scale[c] = -scale[c];
+    bias[c] = reversed ? compute(*combine, k, bias[c]) : compute(*combine, bias[c], k);
     if (!std::isfinite(scale[c]) || !std::isfinite(bias[c])) return false;
   }
   conv.scale = std::move(scale);

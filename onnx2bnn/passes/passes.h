@@ -13,7 +13,7 @@ void tidy(Graph& graph);
 // `is_batched` says which inputs have that batch.
 void check_batch(const Graph& graph, const std::vector<bool>& is_batched);
 
-// Makes binary each layer whose weights have two levels and whose input is a step function, and
+// Makes binary each layer whose weights have two levels and whose input is a staircase, and
 // notes for each other layer why not. This comes before any folding, which would round differently
 // at the thresholds.
 void binarize(Graph& graph);

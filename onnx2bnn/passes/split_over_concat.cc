@@ -8,12 +8,12 @@ namespace {
 
 // Whether the part comes from a layer, through operators that its epilogue is likely to take.
 bool has_epilogue(const Graph& graph, const Links& links, TensorId part) {
-  constexpr int kMostSteps = 8;
-  for (int step = 0; step < kMostSteps; ++step) {
+  constexpr int kMostNodes = 8;
+  for (int step = 0; step < kMostNodes; ++step) {
     if (links.only_reader(part) == Links::kNone || links.producer(part) == Links::kNone) break;
     const Node& node = graph.nodes[links.producer(part)];
     if (node.as<Conv>() != nullptr) return true;
-    if (node.as<Binary>() == nullptr) break;
+    if (node.as<Combine>() == nullptr) break;
     part = node.inputs[0];
   }
   return false;
@@ -23,10 +23,10 @@ bool has_epilogue(const Graph& graph, const Links& links, TensorId part) {
 bool is_splittable(const Graph& graph, const Node& node, TensorId x) {
   if (graph.shape(node.output) != graph.shape(x)) return false;
   if (const auto* unary = node.as<Unary>()) return unary->kind == UnaryKind::kClip;
-  const auto* binary = node.as<Binary>();
-  return binary != nullptr && node.inputs[0] == x &&
-         (binary->kind == BinaryKind::kAdd || binary->kind == BinaryKind::kMul ||
-          binary->kind == BinaryKind::kPRelu) &&
+  const auto* combine = node.as<Combine>();
+  return combine != nullptr && node.inputs[0] == x &&
+         (combine->kind == CombineKind::kAdd || combine->kind == CombineKind::kMul ||
+          combine->kind == CombineKind::kPRelu) &&
          per_channel(graph.tensors[node.inputs[1]], channel_count(graph.shape(x)));
 }
 

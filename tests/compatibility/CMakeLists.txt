@@ -1,12 +1,14 @@
 add_executable(compatibility_tests files_test.cc)
-target_link_libraries(compatibility_tests PRIVATE dabnn_support dabnn_flatbuffers GTest::gtest_main)
-target_include_directories(compatibility_tests SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/common/generated)
+dabnn_test_uses(compatibility_tests)
+target_link_libraries(compatibility_tests PRIVATE dabnn_flatbuffers GTest::gtest_main)
+target_include_directories(compatibility_tests SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/common/format/generated)
 target_compile_definitions(compatibility_tests PRIVATE KEPT_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
-target_compile_options(compatibility_tests PRIVATE -O0)
+target_compile_options(compatibility_tests PRIVATE -O0
+                       -include ${CMAKE_CURRENT_SOURCE_DIR}/first_release_names.h)
 add_test(NAME compatibility_tests COMMAND compatibility_tests)
 
 add_test(NAME schema_conforms COMMAND ${DABNN_FLATC} --conform
-         ${CMAKE_CURRENT_SOURCE_DIR}/format1/dab.fbs ${PROJECT_SOURCE_DIR}/common/dab.fbs)
+         ${CMAKE_CURRENT_SOURCE_DIR}/format1/dab.fbs ${PROJECT_SOURCE_DIR}/common/format/dab.fbs)
 
 # The shared library must export all that they use.
 set(library dabnn)

@@ -21,6 +21,7 @@ target_compile_definitions(cdsprpc PUBLIC SKEL_FOLDER="${PROJECT_BINARY_DIR}/bin
                            PRIVATE GUEST="${guest}" QEMU="${DABNN_QEMU_HEXAGON}")
 
 add_executable(dsp_tests offload_test.cc skel_test.cc)
+dabnn_test_uses(dsp_tests)
 target_link_libraries(dsp_tests PRIVATE cdsprpc graph_maker)
 # Each test gets a process of its own, since a refusal by the DSP lasts as long as the process.
 include(GoogleTest)

@@ -41,7 +41,7 @@ def write(product, layers):
         "--binary",
         "-o",
         product.folder,
-        Path(__file__).parents[2] / "common/legacy.fbs",
+        Path(__file__).parents[2] / "common/format/legacy.fbs",
         source,
     )
     source.with_suffix(".bin").rename(product.dab)

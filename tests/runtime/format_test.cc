@@ -17,7 +17,7 @@ GraphMaker every_operator() {
   TensorId x = g.input({1, 4, 4, 8});
   for (const WeightType type : {WeightType::kBit, WeightType::kInt8, WeightType::kFloat})
     x = g.conv(x, 4, type, square(3, 1, 1));
-  x = g.add(Select{}, {x, x, g.with_channels(BinaryKind::kPow, x)});
+  x = g.add(Select{}, {x, x, g.with_channels(CombineKind::kPow, x)});
   x = g.add(MatMul{}, {x, x});
   x = g.add(Concat{1}, {x, g.add(Gather{1}, {x, g.graph.add_tensor({{2}, {-1, 0}})})});
   for (const Op& op :

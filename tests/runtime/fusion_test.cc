@@ -7,7 +7,7 @@ namespace dabnn::test {
 namespace {
 
 using Names = std::vector<std::string>;
-using enum BinaryKind;
+using enum CombineKind;
 using enum WeightType;
 
 const Unary kRelu{UnaryKind::kClip, 0, 1e30F};
@@ -17,8 +17,8 @@ TEST(Fusion, AResidualBlockIsOneLayer) {
   const TensorId x = g.input({1, 9, 7, 32});
   TensorId y = g.with_channels(kMul, g.add(kRelu, {g.conv(x, 32, kBit, square(3, 1, 1))}));
   y = g.with_channels(kAdd,
-                      g.with_channels(kPRelu, g.with_channels(kAdd, g.add(Binary{kAdd}, {y, x}))));
-  g.output(g.add(Binary{kAdd}, {g.conv(y, 32, kBit), y}));
+                      g.with_channels(kPRelu, g.with_channels(kAdd, g.add(Combine{kAdd}, {y, x}))));
+  g.output(g.add(Combine{kAdd}, {g.conv(y, 32, kBit), y}));
   EXPECT_EQ(g.operations(),
             (Names{"Binarize", "Conv+Clip+Mul+Add+Add+PRelu+Add+Binarize", "Conv+Add"}));
   g.expect_exact();
@@ -79,7 +79,7 @@ TEST(MemoryPlan, TheArenaDoesNotGrowWithDepth) {
     GraphMaker g(0);
     TensorId x = g.input({1, 8, 8, 64});
     for (int i = 0; i < layers; ++i)
-      x = g.add(Binary{kAdd}, {g.conv(x, 64, kBit, square(3, 1, 1)), x});
+      x = g.add(Combine{kAdd}, {g.conv(x, 64, kBit, square(3, 1, 1)), x});
     g.output(x);
     return g.load().arena_bytes();
   };
@@ -113,7 +113,7 @@ TensorId add_random_node(GraphMaker& g, const std::vector<TensorId>& earlier) {
     case 7:
       return g.with_channels(g.random.pick({kAdd, kSub, kMul, kPRelu, kMax, kMin}), x);
     default:
-      return g.add(Binary{kAdd}, {x, g.graph.shape(other) == shape ? other : x});
+      return g.add(Combine{kAdd}, {x, g.graph.shape(other) == shape ? other : x});
   }
 }
 
@@ -139,7 +139,7 @@ TEST(Arena, KeepsBriefAndLastingTensorsApart) {
       const TensorId earlier = values[std::max(i - g.random.pick({1, 2, 15, 16, 17, 60}), 0)];
       const TensorId turned = g.add(Transpose{{1, 0}}, {values.back()});
       values.push_back(
-          g.add(Binary{BinaryKind::kMax}, {g.with_channels(BinaryKind::kAdd, turned), earlier}));
+          g.add(Combine{CombineKind::kMax}, {g.with_channels(CombineKind::kAdd, turned), earlier}));
     }
     g.output(values.back());
     g.expect_exact();

@@ -100,9 +100,9 @@ TensorId GraphMaker::add(Op op, std::vector<TensorId> operands) {
       graph.add_node(text("node", graph.nodes.size()), std::move(op), std::move(operands)));
 }
 
-TensorId GraphMaker::with_channels(BinaryKind kind, TensorId x) {
+TensorId GraphMaker::with_channels(CombineKind kind, TensorId x) {
   const std::int64_t channels = graph.shape(x).back();
-  return add(Binary{kind}, {x, graph.add_tensor({{channels}, random.multiples(channels, 2, 1)})});
+  return add(Combine{kind}, {x, graph.add_tensor({{channels}, random.multiples(channels, 2, 1)})});
 }
 
 Conv GraphMaker::make_conv(TensorId x, int outputs, WeightType type, const Window& window,

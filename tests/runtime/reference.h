@@ -20,7 +20,7 @@ class GraphMaker {
   TensorId input(const Shape& shape, ElementType type = ElementType::kFloat32);
   TensorId add(Op op, std::vector<TensorId> operands);
   // Combines `x` with a random constant for each channel.
-  TensorId with_channels(BinaryKind kind, TensorId x);
+  TensorId with_channels(CombineKind kind, TensorId x);
   // Random weights, scales and biases; and for bit weights, a binarizer.
   Conv make_conv(TensorId x, int outputs, WeightType type, const Window& window = {},
                  int groups = 1);

@@ -75,9 +75,9 @@ TEST(SpecialValues, InPoolsAndElementwiseOperators) {
     g.output(g.add(Pool{PoolKind::kAverageWithPadding, square(2, 2)}, {x}));
     g.output(g.add(Unary{UnaryKind::kClip, 0, kInfinity}, {x}));
     g.output(g.add(Unary{UnaryKind::kSign}, {x}));
-    for (const BinaryKind kind : {BinaryKind::kAdd, BinaryKind::kMul, BinaryKind::kMax,
-                                  BinaryKind::kMin, BinaryKind::kPRelu}) {
-      g.output(g.add(Binary{kind}, {x, y}));
+    for (const CombineKind kind : {CombineKind::kAdd, CombineKind::kMul, CombineKind::kMax,
+                                   CombineKind::kMin, CombineKind::kPRelu}) {
+      g.output(g.add(Combine{kind}, {x, y}));
       g.output(g.with_channels(kind, x));
     }
     expect_by_definition(g);
@@ -91,9 +91,9 @@ TEST(SpecialValues, ThroughFusedLayers) {
     const int channels = g.random.pick({8, 32, 70});
     const TensorId x = g.input({1, 6, 6, channels});
     TensorId y = g.conv(x, channels, seed % 2 == 0 ? WeightType::kBit : WeightType::kFloat);
-    y = g.add(Binary{BinaryKind::kAdd}, {y, x});
+    y = g.add(Combine{CombineKind::kAdd}, {y, x});
     if (g.random.one_in(2)) y = g.add(Unary{UnaryKind::kClip, 0, 6}, {y});
-    if (g.random.one_in(2)) y = g.with_channels(BinaryKind::kPRelu, y);
+    if (g.random.one_in(2)) y = g.with_channels(CombineKind::kPRelu, y);
     if (g.random.one_in(2)) y = g.add(Pool{PoolKind::kMax, square(2, 2)}, {y});
     if (g.random.one_in(2)) g.output(y);
     g.output(g.conv(y, 16, g.random.pick({WeightType::kBit, WeightType::kInt8})));

@@ -12,7 +12,7 @@ GraphMaker inexact_network() {
   GraphMaker g(0);
   TensorId x = g.conv(g.input({1, 39, 41, 3}), 48, WeightType::kFloat, square(3, 1, 1));
   x = g.add(Pool{PoolKind::kAverage, square(3, 3, 1)}, {x});
-  x = g.add(Binary{BinaryKind::kAdd}, {g.conv(x, 48, WeightType::kBit, square(3, 1, 1)), x});
+  x = g.add(Combine{CombineKind::kAdd}, {g.conv(x, 48, WeightType::kBit, square(3, 1, 1)), x});
   g.output(g.conv(x, 70, WeightType::kFloat, square(3, 4)));
   for (float& value : g.inputs[0]) value /= 3;
   return g;

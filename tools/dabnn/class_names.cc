@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "errors.h"
+#include "shape.h"
 #include "terminal.h"
 
 namespace dabnn::command {

@@ -1,0 +1,26 @@
+# The project is built from parts: small static libraries, each in a folder of its own.
+#
+# A target sees the headers of just the parts that it names, never those of the parts that they use
+# in turn. So an include that crosses the layers in docs/architecture.md doesn't build.
+
+# Usage: dabnn_uses(TARGET PART...)
+function(dabnn_uses target)
+  target_link_libraries(${target} PRIVATE dabnn_headers)
+  foreach(part ${ARGN})
+    target_include_directories(${target} PRIVATE $<TARGET_PROPERTY:dabnn_${part},DABNN_HEADERS>)
+    target_link_libraries(${target} PRIVATE dabnn_${part})
+  endforeach()
+endfunction()
+
+# Usage: dabnn_part(NAME SOURCES FILE... [USES PART...] [HEADERS FOLDER...])
+# Makes the library dabnn_NAME. Its users see the folders in HEADERS, by default the current one.
+function(dabnn_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 part "" "" "SOURCES;USES;HEADERS")
+  if(NOT part_HEADERS)
+    set(part_HEADERS ${CMAKE_CURRENT_SOURCE_DIR})
+  endif()
+  add_library(dabnn_${name} STATIC ${part_SOURCES})
+  set_target_properties(dabnn_${name} PROPERTIES DABNN_HEADERS "${part_HEADERS}")
+  target_include_directories(dabnn_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${part_HEADERS})
+  dabnn_uses(dabnn_${name} ${part_USES})
+endfunction()

@@ -1,0 +1,203 @@
+#include <algorithm>
+#include <cstring>
+#include <functional>
+
+#include "checksum.h"
+#include "dab_generated.h"
+#include "errors.h"
+#include "format.h"
+#include "validate.h"
+
+namespace dabnn {
+namespace {
+
+using flatbuffers::Offset;
+
+file::Window stored(const Window& window) {
+  const auto extent = [](const Extent& e) {
+    return file::Extent(e.size, e.stride, e.dilation, e.pad_before, e.pad_after);
+  };
+  return {extent(window.y), extent(window.x)};
+}
+
+file::Quantizer stored(const Quantizer& quantizer) {
+  return {quantizer.scale, quantizer.zero_point};
+}
+
+// An upper bound on the file's size, since FlatBuffers aborts on passing its limit.
+std::uint64_t most_bytes(const Graph& graph) {
+  constexpr std::uint64_t kPerTable = 512;
+  std::uint64_t bytes = kPerTable;
+  for (const Port& port : graph.inputs) bytes += kPerTable + port.name.size();
+  for (const Port& port : graph.outputs) bytes += kPerTable + port.name.size();
+  for (const TensorName& named : graph.names) bytes += kPerTable + named.name.size();
+  for (const std::string& label : graph.labels) bytes += 16 + label.size();
+  for (const Tensor& t : graph.tensors) bytes += kPerTable + 4 * t.constant.size();
+  for (const Node& node : graph.nodes) {
+    bytes += 4 * kPerTable + node.name.size() + node.note.size() + 4 * node.inputs.size();
+    if (const auto* resample = node.as<Resample>()) bytes += 8 * resample->indices.size();
+    if (const auto* conv = node.as<Conv>()) {
+      bytes += conv->packed_weights.size() + 4 * conv->float_weights.size();
+      bytes +=
+          12 * conv->scale.size() + (conv->binarizer ? 17 * conv->binarizer->offset.size() : 0);
+    }
+  }
+  return bytes;
+}
+
+// Lists are made in statements of their own, or through flatc's `Direct` functions: as arguments
+// of one call their order, and so the file's bytes, would depend on the compiler.
+class Writer {
+ public:
+  std::vector<std::uint8_t> write(const Graph& graph) {
+    const auto tensors = each(graph.tensors);
+    const auto nodes = each(graph.nodes);
+    const auto inputs = each(graph.inputs);
+    const auto outputs = each(graph.outputs);
+    const auto names = each(graph.names);
+    const auto labels = each(graph.labels);
+    const auto preprocessing = graph.preprocessing ? table(*graph.preprocessing) : 0;
+    file::FinishModelBuffer(
+        out_, file::CreateModelDirect(out_, kFormatVersion, &tensors, &nodes, &inputs, &outputs,
+                                      unless_empty(names), unless_empty(labels), preprocessing));
+    std::vector<std::uint8_t> bytes(out_.GetSize() + kChecksumBytes);
+    std::memcpy(bytes.data(), out_.GetBufferPointer(), out_.GetSize());
+    const std::uint32_t checksum = crc32({bytes.data(), out_.GetSize()});
+    std::memcpy(&bytes[out_.GetSize()], &checksum, kChecksumBytes);
+    return bytes;
+  }
+
+ private:
+  template <class T>
+  static const std::vector<T>* unless_empty(const std::vector<T>& values) {
+    return values.empty() ? nullptr : &values;
+  }
+
+  template <class T>
+  static std::vector<T> collapsed(const std::vector<T>& values) {
+    const bool varies = std::ranges::adjacent_find(values, std::not_equal_to()) != values.end();
+    return varies || values.empty() ? values : std::vector<T>{values[0]};
+  }
+
+  Offset<flatbuffers::String> string(const std::string& value) {
+    return value.empty() ? 0 : out_.CreateString(value);
+  }
+
+  Offset<file::Binarizer> table(const Binarizer& binarizer) {
+    const auto threshold = collapsed(binarizer.threshold);
+    const auto upper = collapsed(binarizer.upper_threshold);
+    const auto inverted = collapsed(binarizer.inverted);
+    const auto offset = collapsed(binarizer.offset);
+    const auto padding = collapsed(binarizer.padding);
+    return file::CreateBinarizerDirect(out_, &threshold, unless_empty(upper), &inverted, &offset,
+                                       &padding);
+  }
+
+  auto table(const Conv& op) {
+    const auto window = stored(op.window);
+    const auto quantizer = stored(op.quantizer.value_or(Quantizer{}));
+    const auto binarizer = op.binarizer ? table(*op.binarizer) : 0;
+    return file::CreateConvDirect(out_, &window, op.outputs, op.groups,
+                                  static_cast<file::WeightType>(op.weight_type),
+                                  unless_empty(op.float_weights), unless_empty(op.packed_weights),
+                                  unless_empty(op.weight_offset), &op.scale, &op.bias, binarizer,
+                                  op.quantizer ? &quantizer : nullptr, op.calibrated);
+  }
+  auto table(const Pool& op) {
+    const auto window = stored(op.window);
+    return file::CreatePool(out_, static_cast<file::PoolKind>(op.kind), &window, op.overhang_y,
+                            op.overhang_x);
+  }
+  auto table(const Unary& op) {
+    return file::CreateUnary(out_, static_cast<file::UnaryKind>(op.kind), op.alpha, op.beta);
+  }
+  auto table(const Combine& op) {
+    return file::CreateBinary(out_, static_cast<file::BinaryKind>(op.kind));
+  }
+  auto table(const Select& /*op*/) { return file::CreateSelect(out_); }
+  auto table(const Lookup& op) {
+    const auto quantizer = stored(op.quantizer);
+    return file::CreateLookupDirect(out_, &quantizer, &op.entries);
+  }
+  auto table(const Reduce& op) {
+    return file::CreateReduce(out_, static_cast<file::ReduceKind>(op.kind), op.axis);
+  }
+  auto table(const Softmax& op) { return file::CreateSoftmax(out_, op.axis, op.logarithm); }
+  auto table(const TopK& op) { return file::CreateTopK(out_, op.axis, op.count, op.indices); }
+  auto table(const MatMul& op) {
+    if (!op.bits) return file::CreateMatMul(out_);
+    const auto left = table(op.bits->left);
+    const auto right = table(op.bits->right);
+    return file::CreateMatMul(out_, left, right, op.bits->scale);
+  }
+  auto table(const Reshape& op) { return file::CreateReshapeDirect(out_, &op.shape); }
+  auto table(const Transpose& op) { return file::CreateTransposeDirect(out_, &op.order); }
+  auto table(const Slice& op) {
+    return file::CreateSliceDirect(out_, &op.start, &op.step, &op.size);
+  }
+  auto table(const Pad& op) { return file::CreatePadDirect(out_, &op.before, &op.after, op.value); }
+  auto table(const Concat& op) { return file::CreateConcat(out_, op.axis); }
+  auto table(const Gather& op) { return file::CreateGather(out_, op.axis); }
+  auto table(const Resample& op) {
+    return file::CreateResampleDirect(out_, op.axis, op.taps, &op.indices, &op.weights);
+  }
+
+  Offset<file::Node> table(const Node& node) {
+    const auto op = std::visit([this](const auto& one) { return table(one).Union(); }, node.op);
+    const auto name = string(node.name);
+    const auto note = string(node.note);
+    const auto inputs = out_.CreateVector(node.inputs);
+    // The union lists the operators in the variant's order, after NONE.
+    static_assert(static_cast<std::size_t>(file::Op::MAX) == std::variant_size_v<Op>);
+    return file::CreateNode(out_, name, static_cast<file::Op>(node.op.index() + 1), op, inputs,
+                            node.output, note);
+  }
+
+  Offset<file::Tensor> table(const Tensor& tensor) {
+    const auto shape = out_.CreateVector(tensor.shape);
+    const auto constant = tensor.is_constant() ? out_.CreateVector(tensor.constant) : 0;
+    return file::CreateTensor(out_, shape, constant);
+  }
+
+  Offset<file::Port> table(const Port& port) {
+    return file::CreatePort(out_, string(port.name), port.tensor,
+                            static_cast<file::ElementType>(port.type));
+  }
+
+  Offset<file::TensorName> table(const TensorName& named) {
+    const auto name = string(named.name);
+    const auto shape = out_.CreateVector(named.shape);
+    const auto order = out_.CreateVector(named.order);
+    return file::CreateTensorName(out_, name, named.tensor, shape, order);
+  }
+
+  Offset<flatbuffers::String> table(const std::string& label) { return out_.CreateString(label); }
+
+  Offset<file::Preprocessing> table(const Preprocessing& p) {
+    const file::Colour mean(p.mean[0], p.mean[1], p.mean[2]);
+    const file::Colour deviation(p.deviation[0], p.deviation[1], p.deviation[2]);
+    return file::CreatePreprocessing(out_, &mean, &deviation, p.crop, p.stretch, p.bgr);
+  }
+
+  template <class T>
+  auto each(const std::vector<T>& items) -> std::vector<decltype(table(items[0]))> {
+    std::vector<decltype(table(items[0]))> tables;
+    tables.reserve(items.size());
+    for (const T& item : items) tables.push_back(table(item));
+    return tables;
+  }
+
+  flatbuffers::FlatBufferBuilder out_;
+};
+
+}  // namespace
+
+Result<std::vector<std::uint8_t>> write_graph(const Graph& graph) {
+  DABNN_RETURN_IF_ERROR(validate(graph));
+  if (most_bytes(graph) > kMaxFileBytes) {
+    return Status(StatusCode::kResourceExhausted, "the model is over a file's limit of 2 GB");
+  }
+  return Writer().write(graph);
+}
+
+}  // namespace dabnn

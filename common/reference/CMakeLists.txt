@@ -1,0 +1,1 @@
+dabnn_part(reference SOURCES evaluate.cc USES base graph)

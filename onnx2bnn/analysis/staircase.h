@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/region.h"
+#include "analysis/ties.h"
+
+namespace dabnn::converter {
+
+// `below` under `threshold`, `between` from there to `upper`, and `above` from there on.
+struct Staircase {
+  float threshold = 0;
+  float upper = 0;
+  float below = 0;
+  float between = 0;
+  float above = 0;
+  float border = 0;  // the value in a form's padding
+
+  bool has_three_levels() const { return upper > threshold; }
+  bool rises() const {
+    return below <= above && (!has_three_levels() || (below <= between && between <= above));
+  }
+  bool operator==(const Staircase&) const = default;
+};
+
+// Says that a tensor is a staircase of `source`, padded with a border if `pad` is set.
+struct StaircaseForm {
+  TensorId source = 0;
+  std::optional<std::size_t>
+      axis;  // there is a staircase for each position along it, or else just one
+  std::vector<Staircase> staircases;
+  std::optional<Pad> pad;
+
+  const Staircase& at(std::size_t channel) const { return staircases[axis ? channel : 0]; }
+  bool has_three_levels() const;
+  // Drops the axis if all staircases are the same.
+  void simplify();
+};
+
+// Whether two levels differ by no more than an estimator's rounding, on values of about `size`.
+bool same_level(double a, double b, double size);
+
+// Returns the region's form if it is proved to be a staircase. `ties` are those of its source.
+std::optional<StaircaseForm> prove_staircase(const Region& region, const TieAnalysis& ties);
+
+// Returns the staircase that maps each of `levels` to itself, if there are three at most.
+std::optional<Staircase> staircase_onto(std::vector<float> levels);
+
+// Returns the form of `tensor` as a staircase of itself, given that `form` describes it. This holds
+// wherever its values move, at the price of computing them as floats first.
+std::optional<StaircaseForm> as_own_source(TensorId tensor, StaircaseForm form);
+
+}  // namespace dabnn::converter

@@ -1,0 +1,13 @@
+# What goes through every sample and score.
+dabnn_part(data_sets
+  SOURCES class_names.cc classifier.cc data_set_arrays.cc data_set_folders.cc data_set_list.cc run.cc
+  USES base graph arrays console photos)
+target_link_libraries(dabnn_data_sets PRIVATE dabnn)
+target_compile_options(dabnn_data_sets PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_executable(dabnn_command bench.cc classify.cc doctor.cc eval.cc inspect.cc main.cc)
+set_target_properties(dabnn_command PROPERTIES OUTPUT_NAME dabnn)
+dabnn_uses(dabnn_command base graph arrays console photos data_sets kernels)
+target_link_libraries(dabnn_command PRIVATE dabnn dabnn_cli11 dabnn_json)
+# No time is spent in these, and optimizing their libraries' headers would double the build.
+target_compile_options(dabnn_command PRIVATE -O0)
