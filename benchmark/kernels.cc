@@ -1,37 +1,48 @@
-// Times each convolution kernel by itself, on operands that are packed and in the L1 cache.
+// Times each product kernel by itself, on operands that are packed and in the L1 cache.
 #include <benchmark/benchmark.h>
 
+#include <vector>
+
+#include "aligned_bytes.h"
 #include "registry.h"
 
 namespace dabnn::kernels {
 namespace {
 
-void time_kernel(benchmark::State& state, const ConvKernel* kernel) {
+// A 3x3 layer on zeros, for one block of filters.
+void time_kernel(benchmark::State& state, const ProductKernel* kernel) {
   constexpr std::size_t kPixels = 48;
-  const bool binary = kernel->arithmetic == Arithmetic::kBinary;
-  const bool depthwise = kernel->arithmetic == Arithmetic::kDepthwise ||
-                         kernel->arithmetic == Arithmetic::kBinaryDepthwise;
-  const std::vector<Run> runs(depthwise ? 9 : 3, {0, depthwise ? 1U : 12U});
-  // Zeros of every type, enough for any kernel's weights.
-  alignas(64) static const std::uint8_t kZeros[36 * 8 * kMaxTileChannels]{};
-  alignas(64) static float output[kPixels * kMaxTileChannels];
-  const auto* floats = reinterpret_cast<const float*>(kZeros);
-  const auto* indices = reinterpret_cast<const std::uint32_t*>(kZeros);
-  const ConvTask task{.input = kZeros,
-                      .positions = indices,
-                      .pixels = kPixels,
-                      .runs = runs.data(),
-                      .run_count = runs.size(),
-                      .weights = kZeros,
-                      .int_base = reinterpret_cast<const std::int32_t*>(kZeros),
-                      .base = floats,
-                      .base_rows = indices,
-                      .terms = floats};
-  const Epilogue epilogue{
-      .scale = floats, .bias = floats, .output = output, .output_stride = kernel->tile_channels};
+  const Operation operation = kernel->operation();
+  const std::size_t filters = kernel->tile().filters;
+  const std::size_t channels = operation.input == Element::kBit ? 256 : 16;
+  const BandShape band{
+      .filter = {operation.depthwise ? 1 : channels, {3}, {3}},
+      .width = kPixels + 2,
+      .pixel_stride = bytes_of(operation.input, operation.depthwise ? filters : channels),
+      .out_width = kPixels,
+      .chunk_pixels = kPixels};
+  const InputSizes sizes = kernel->input_sizes(band);
+  const AlignedBytes tables(sizes.tables);
+  const AlignedBytes packed(sizes.packed);
+  const AlignedBytes rows(band.input_rows(1) * band.width * band.pixel_stride + kWordSlack);
+  const AlignedBytes weights(kernel->block_bytes(band.filter));
+  const AlignedBytes addends(filters * kAddendBytes);
+  const AlignedBytes output(kPixels * filters * sizeof(float));
+  const std::vector<std::uint32_t> addend_rows(kPixels);
+  const std::vector<float> zeros(filters);
+  const ProductTask task{.input = {&band, tables.data(), rows.data(), packed.data(), 0, kPixels},
+                         .weights = weights.data(),
+                         .addends = addends.data(),
+                         .addend_rows = addend_rows.data()};
+  kernel->write_tables(band, tables.data());
+  kernel->pack_band(task.input);
+  kernel->pack_chunk(task.input);
+  const Epilogue epilogue{.scale = zeros.data(),
+                          .bias = zeros.data(),
+                          .output = reinterpret_cast<float*>(output.data()),
+                          .output_stride = filters};
   while (state.KeepRunning()) kernel->run(task, epilogue);
-  const std::size_t products =
-      kPixels * kernel->tile_channels * runs.size() * runs[0].steps * (binary ? 64 : kernel->depth);
+  const std::size_t products = kPixels * filters * band.filter.taps() * band.filter.channels;
   state.counters["multiply_adds"] = {static_cast<double>(products),
                                      benchmark::Counter::kIsIterationInvariantRate};
 }
@@ -44,8 +55,9 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   const dabnn::kernels::Registry registry;
   for (const auto* set : registry.sets()) {
-    for (const auto& kernel : set->conv)
-      benchmark::RegisterBenchmark(kernel.name, dabnn::kernels::time_kernel, &kernel);
+    for (const auto* kernel : set->products) {
+      benchmark::RegisterBenchmark(kernel->name(), dabnn::kernels::time_kernel, kernel);
+    }
   }
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -1,13 +1,14 @@
 add_subdirectory(kernels)
 add_subdirectory(ops)
+add_subdirectory(compiler)
 add_subdirectory(dsp)
 add_subdirectory(runtime)
-
+add_subdirectory(image)
 add_subdirectory(c)
 add_subdirectory(legacy)
 
 # Users get the parts as one library.
-set(parts base graph format reference kernels ops dsp runtime c legacy)
+set(parts base graph format reference kernels ops compiler dsp runtime image c legacy)
 list(TRANSFORM parts REPLACE "(.+)" "$<TARGET_OBJECTS:dabnn_\\1>" OUTPUT_VARIABLE objects)
 
 function(dabnn_library name kind)

@@ -4,28 +4,49 @@ function(dabnn_test_uses target)
   target_link_libraries(${target} PRIVATE dabnn)
 endfunction()
 
-add_executable(kernel_tests
-  kernels/conv_test.cc kernels/registry_test.cc kernels/saved_registers.cc kernels/simple_kernels_test.cc)
-dabnn_uses(kernel_tests kernels)
-
-add_library(graph_maker STATIC runtime/reference.cc)
+add_library(graph_maker STATIC runtime/definitions.cc runtime/graph_maker.cc)
 dabnn_test_uses(graph_maker)
 target_link_libraries(graph_maker PUBLIC GTest::gtest_main)
 target_include_directories(graph_maker PUBLIC .)
-target_compile_options(graph_maker PUBLIC $<$<CONFIG:Release>:-O1>)
+# The oracles' loops are what tests spend time in. The tests themselves only take long to optimize.
+target_compile_options(graph_maker PRIVATE $<$<CONFIG:Release>:-O2> INTERFACE $<$<CONFIG:Release>:-Og>)
 
+add_library(watched_heap OBJECT runtime/heap.cc)
+target_include_directories(watched_heap PUBLIC .)
+dabnn_uses(watched_heap base)
+
+add_executable(kernel_tests
+  kernels/product_test.cc kernels/registry_test.cc kernels/saved_registers.cc
+  kernels/simple_kernels_test.cc)
+dabnn_uses(kernel_tests kernels)
 add_executable(runtime_tests
   runtime/api_test.cc runtime/conv_test.cc runtime/format_test.cc runtime/fusion_test.cc
-  runtime/image_test.cc runtime/special_values_test.cc runtime/support_test.cc)
-# These replace operator new, which would blind ASan in the others.
-add_executable(memory_tests runtime/heap.cc runtime/limits_test.cc runtime/streams_test.cc)
-add_executable(thread_tests runtime/threads_test.cc)
+  runtime/image_test.cc runtime/matmul_test.cc runtime/operators_test.cc runtime/refusals_test.cc
+  runtime/special_values_test.cc runtime/support_test.cc runtime/threads_test.cc)
+add_executable(memory_tests
+  compiler/plan_test.cc runtime/fork_test.cc runtime/limits_test.cc runtime/streams_test.cc)
+dabnn_uses(memory_tests kernels ops compiler runtime)
 
-foreach(program kernel_tests runtime_tests memory_tests thread_tests)
+foreach(program kernel_tests runtime_tests memory_tests)
   dabnn_test_uses(${program})
   target_link_libraries(${program} PRIVATE graph_maker)
   add_test(NAME ${program} COMMAND ${program})
 endforeach()
+
+# Replacing operator new blinds a sanitizer, so there only the tests of memory itself do it.
+target_link_libraries(memory_tests PRIVATE watched_heap)
+if(NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
+  target_link_libraries(runtime_tests PRIVATE watched_heap)
+endif()
+
+# Programs for the Python tests.
+if(DABNN_BUILD_CONVERTER)
+  add_executable(planted_leak runtime/planted_leak.cc)
+  add_executable(count_allocations runtime/count_allocations.cc)
+  dabnn_test_uses(count_allocations)
+  target_link_libraries(count_allocations PRIVATE watched_heap)
+  target_compile_options(count_allocations PRIVATE -O0)
+endif()
 
 # The same build must run on a CPU that has nothing beyond the baseline.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|x86_64)$" AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")

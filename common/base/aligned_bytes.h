@@ -1,3 +1,4 @@
+// Memory for kernels: a vector that straddles two cache lines takes two loads.
 #pragma once
 
 #include <cstdint>

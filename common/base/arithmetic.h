@@ -2,7 +2,12 @@
 // compiled for one instruction set must never stand in for another's.
 #pragma once
 
+#include <cstdint>
+
 namespace dabnn {
+
+// A float holds every integer up to this size.
+constexpr std::int32_t kMaxExactInteger = 1 << 24;
 
 template <class T>
 [[gnu::always_inline]] constexpr T divide_up(T value, T divisor) {

@@ -1,11 +1,13 @@
 // Strings of bits, which fill bytes from the least significant end.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <vector>
 
 #include "arithmetic.h"
+#include "unaligned.h"
 
 namespace dabnn {
 
@@ -26,6 +28,14 @@ inline void copy_bits(const std::uint8_t* from, std::size_t first, std::size_t c
     }
   }
   if (count % 8 != 0) to[bytes - 1] &= (1U << count % 8) - 1;
+}
+
+inline std::size_t count_bits(const std::uint8_t* bytes, std::size_t size) {
+  std::size_t count = 0;
+  for (; size >= 8; size -= 8, bytes += 8)
+    count += std::popcount(load_unaligned<std::uint64_t>(bytes));
+  for (; size > 0; --size) count += std::popcount(*bytes++);
+  return count;
 }
 
 inline std::vector<std::uint8_t> pack_flags(const std::vector<std::uint8_t>& flags) {

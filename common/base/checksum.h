@@ -1,3 +1,4 @@
+// The checksum that ends a .dab file. It finds damage, not forgery.
 #pragma once
 
 #include <cstdint>

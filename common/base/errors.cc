@@ -8,4 +8,9 @@ std::string to_string(const std::vector<std::int64_t>& sizes) {
   return text("[", result, "]");
 }
 
+std::string whole_to_string(float value) {
+  const std::string digits = std::to_string(value);
+  return digits.substr(0, digits.find('.'));
+}
+
 }  // namespace dabnn

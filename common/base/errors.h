@@ -14,6 +14,9 @@ namespace dabnn {
 // Writes a shape as "[1, 3, 224, 224]".
 std::string to_string(const std::vector<std::int64_t>& sizes);
 
+// Writes a float that stands for an integer, with no fraction or exponent.
+std::string whole_to_string(float value);
+
 // Joins strings, integers and shapes.
 template <class... Parts>
 std::string text(const Parts&... parts) {

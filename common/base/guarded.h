@@ -1,3 +1,4 @@
+// The library throws nothing at its callers. Inside, only the standard library does.
 #pragma once
 
 #include <new>

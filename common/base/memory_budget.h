@@ -1,3 +1,5 @@
+// A few bytes of a file can describe gigabytes of memory. So whatever unpacks a file counts what it
+// is about to allocate against the caller's limits first.
 #pragma once
 
 #include <algorithm>

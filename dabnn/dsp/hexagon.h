@@ -1,3 +1,5 @@
+// The Hexagon DSP as an accelerator: it opens the skel through Qualcomm's FastRPC driver, and keeps
+// each layer's buffers in memory that both processors share.
 #pragma once
 
 #include <vector>

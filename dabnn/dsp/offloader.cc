@@ -39,6 +39,17 @@ void Offloader::close(const std::string& reason) {
   }
 }
 
+void Offloader::abandon() noexcept {
+  [[maybe_unused]] const void* parents = device_.release();
+  restarted_ = false;
+  for (std::size_t i = 0; i < size(); ++i) {
+    parents = dense_[i].uploaded.release();
+    DensePlacement& placement = report_.dense_layers[i];
+    // A reason this short needs no memory.
+    if (std::exchange(placement.on_dsp, false)) placement.reason = "forked";
+  }
+}
+
 void Offloader::handle(std::size_t index, const Fault& fault) {
   faulted_ = true;
   if (log_) log_(fault.message);

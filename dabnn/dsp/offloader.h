@@ -1,3 +1,4 @@
+// A session's use of an accelerator. Whatever goes wrong there, the layer then runs on the CPU.
 #pragma once
 
 #include <functional>
@@ -5,6 +6,7 @@
 
 #include "accelerator.h"
 #include "dabnn/dsp.h"
+#include "step.h"
 
 namespace dabnn::dsp {
 
@@ -28,6 +30,8 @@ class Offloader {
   void keep_on_cpu(std::size_t index, const std::string& reason);
   // Frees everything on the device and closes it, for good.
   void close(const std::string& reason);
+  // For a forked child. It forgets the device without a call to it, since it is the parent's.
+  void abandon() noexcept;
 
   // Called before each inference. It reopens a device that has restarted.
   void recover();

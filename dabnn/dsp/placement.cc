@@ -116,7 +116,9 @@ class Placer {
       return false;
     }
     placement.dsp_seconds = dsp_seconds;
-    placement.cpu_seconds = best_seconds([&] { offloader_.step(i).run(context); });
+    // A dense layer takes any values, so it never fails.
+    placement.cpu_seconds =
+        best_seconds([&] { static_cast<void>(offloader_.step(i).run(context)); });
     if (placement.cpu_seconds <= dsp_seconds) offloader_.keep_on_cpu(i, "it was faster on the CPU");
     return true;
   }

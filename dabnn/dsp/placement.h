@@ -1,3 +1,5 @@
+// A call to the DSP costs more than many layers take, and its speed varies from phone to phone. So
+// each layer that might gain is timed on both sides when a session is made.
 #pragma once
 
 #include "dabnn/status.h"

@@ -1,3 +1,4 @@
+// The clock by which a layer's place is chosen. Tests replace it, so that the choice is repeatable.
 #pragma once
 
 #include <chrono>

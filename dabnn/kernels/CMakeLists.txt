@@ -1,10 +1,16 @@
-dabnn_part(kernels SOURCES cpu_features.cc registry.cc portable/portable.cc)
-set_target_properties(dabnn_kernels PROPERTIES UNITY_BUILD OFF)
+# Only contracts/ is seen from outside, so nothing else can know a kernel's layout.
+dabnn_part(kernels
+  SOURCES cpu_features.cc product_kernel.cc registry.cc
+          layouts/direct.cc layouts/pairing.cc layouts/tap_tables.cc
+          portable/portable.cc portable/products.cc
+  USES base
+  HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/contracts)
 
 # Only these files are compiled for more than the baseline, and only called where the CPU has it.
 function(dabnn_kernel_file source)
   target_sources(dabnn_kernels PRIVATE ${source})
-  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${ARGN}"
+                              SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # Scheduling before registers are allocated makes GCC spill tiles that would fit.

@@ -1,53 +1,50 @@
 #include "registry.h"
 
-#include <array>
+#include <algorithm>
 
 namespace dabnn::kernels {
-namespace {
 
+// Every set in this build, from the oldest instruction set to the newest.
 #if defined(__aarch64__)
+extern const KernelSet kNeon, kNeonDotprod, kNeonI8mm;
 constexpr std::array kBuilt{&kPortable, &kNeon, &kNeonDotprod, &kNeonI8mm};
 #elif defined(__arm__)
+extern const KernelSet kNeon;
 constexpr std::array kBuilt{&kPortable, &kNeon};
 #elif defined(__x86_64__)
-constexpr std::array kBuilt{&kPortable, &kAvx2, &kAvxVnni, &kAvx512, &kAvx512Vnni, &kAvx512Vpopcnt};
+extern const KernelSet kAvx2, kAvxVnni, kAvx512, kAvx512Vnni, kAvx512Vpopcnt;
+constexpr std::array kBuilt{&kPortable, &kAvx2,  &kAvxVnni,
+                            &kAvx512,   &kAvx512Vnni, &kAvx512Vpopcnt};
 #else
 constexpr std::array kBuilt{&kPortable};
 #endif
-
-// A narrower block loads the input more often, which costs about as much as a few more channels.
-std::size_t cost(const ConvKernel& kernel, std::size_t channels) {
-  constexpr std::size_t kBlockOverhead = 4;
-  const std::size_t blocks = (channels + kernel.tile_channels - 1) / kernel.tile_channels;
-  return blocks * (kernel.tile_channels + kBlockOverhead);
-}
-
-}  // namespace
+static_assert(kBuilt.size() <= Registry::kMaxSets);
 
 Registry::Registry() {
   const Features features = cpu_features();
   for (const KernelSet* set : kBuilt) {
-    if ((set->needs & ~features) == 0) sets_.push_back(set);
+    if ((set->needs & ~features) == 0) sets_[count_++] = set;
   }
 }
 
 std::optional<Registry> Registry::up_to(std::string_view name) const {
   Registry capped = *this;
-  while (!capped.sets_.empty() && capped.sets_.back()->name != name) capped.sets_.pop_back();
-  if (capped.sets_.empty()) return std::nullopt;
+  while (capped.count_ > 0 && capped.sets().back()->name != name) --capped.count_;
+  if (capped.count_ == 0) return std::nullopt;
   return capped;
 }
 
-const ConvKernel& Registry::conv(Arithmetic arithmetic, std::size_t channels, std::size_t steps,
-                                 bool whole_base) const {
-  const ConvKernel* best = nullptr;
-  // The portable set has a kernel for everything, so the search ends there at the latest.
-  for (auto set = sets_.rbegin(); best == nullptr; ++set) {
-    for (const ConvKernel& kernel : (*set)->conv) {
-      if (kernel.arithmetic != arithmetic || steps > kernel.max_steps ||
-          (kernel.base_origin != 0 && !whole_base))
-        continue;
-      if (best == nullptr || cost(kernel, channels) < cost(*best, channels)) best = &kernel;
+const ProductKernel& Registry::cheapest(std::initializer_list<Operation> operations,
+                                        const ProductShape& shape) const {
+  const ProductKernel* best = nullptr;
+  std::uint64_t least = UINT64_MAX;
+  for (const KernelSet* set : sets()) {
+    for (const ProductKernel* kernel : set->products) {
+      if (std::ranges::count(operations, kernel->operation()) == 0) continue;
+      const std::optional<std::uint64_t> cost = kernel->cost(shape);
+      if (!cost || *cost > least) continue;
+      best = kernel;
+      least = *cost;
     }
   }
   return *best;

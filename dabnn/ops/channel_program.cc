@@ -13,8 +13,8 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 }  // namespace
 
-ChannelProgram::ChannelProgram(const Conv& conv)
-    : channels(conv.outputs), first{conv.scale, conv.bias}, position_(Position::kScale) {}
+ChannelProgram::ChannelProgram(const std::vector<float>& scale, const std::vector<float>& bias)
+    : channels(scale.size()), first{scale, bias}, position_(Position::kScale) {}
 
 bool ChannelProgram::absorb(const Unary& op) {
   if (position_ == Position::kFunction) return false;

@@ -1,24 +1,18 @@
+// A chain of element-wise operators, folded into the stages of a kernel's epilogue: scale and bias,
+// clamp, shortcut, PReLU's slope, a second scale and clamp, and one function such as a sigmoid.
+// Batch norm, ReLU and the like then cost no pass over memory.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <vector>
 
-#include "graph.h"
+#include "operators.h"
 
 namespace dabnn {
 
-// Bit c is (x >= threshold[c]) != inverted[c].
-struct Thresholds {
-  std::vector<float> threshold;
-  std::vector<std::uint8_t> inverted;
-
-  bool operator==(const Thresholds&) const = default;
-};
-
-// A chain of element-wise operators, folded into the stages of kernels::Epilogue. A stage whose
-// lists are empty is left out. Each `absorb` returns false, having changed nothing, if the operator
-// can't follow what is there.
+// A stage whose lists are empty is left out. A program of one channel is for any number of them.
+// Each `absorb` returns false, having changed nothing, if the operator can't follow what is there.
 class ChannelProgram {
  public:
   struct Stage {
@@ -28,16 +22,19 @@ class ChannelProgram {
     std::vector<float> high;
   };
 
-  ChannelProgram() = default;
+  static constexpr std::uint64_t kLists = 9;
+
   explicit ChannelProgram(std::size_t channel_count) : channels(channel_count) {}
-  // Starts with a convolution's own scale and bias.
-  explicit ChannelProgram(const Conv& conv);
+  // Starts with a product's own scale and bias.
+  ChannelProgram(const std::vector<float>& scale, const std::vector<float>& bias);
 
   bool absorb(const Unary& op);
   // `constant` is the second operand, or the first if `reversed`.
   bool absorb(const Combine& op, const std::vector<float>& constant, bool reversed);
   bool absorb_shortcut();
 
+  // What it holds when every stage is in use.
+  std::uint64_t most_bytes() const { return kLists * channels * sizeof(float); }
   bool is_empty() const { return position_ == Position::kStart; }
   bool only_scales() const { return position_ <= Position::kScale; }
 

@@ -1,9 +1,10 @@
+// How a dense layer offers its multiplying to another processor, such as the DSP.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "step.h"
+#include "context.h"
 
 namespace dabnn {
 

@@ -1,6 +1,7 @@
+// Max and average pooling of floats.
 #include "errors.h"
+#include "operator_registry.h"
 #include "pooler.h"
-#include "steps.h"
 
 namespace dabnn {
 namespace {
@@ -10,20 +11,21 @@ class PoolStep final : public Step {
   PoolStep(Pooler pooler, Shape shape, View input)
       : pooler_(std::move(pooler)), shape_(std::move(shape)), input_(input) {}
 
-  void run(const Context& context) const override {
-    const kernels::Epilogue epilogue = pooler_.tail().bind(context);
+  Status run(const Context& context) const override {
+    const kernels::Epilogue epilogue = pooler_.epilogue().bind(context);
     const std::size_t images = shape_[0];
-    const std::size_t row_floats = shape_[2] * input_.stride;
+    const std::size_t row_floats = shape_[2] * input_.floats_per_pixel();
     const auto pool_rows = [&](Range rows, std::uint8_t* scratch) {
       for (std::size_t row = rows.begin; row < rows.end; ++row) {
         const float* image =
             context.data<float>(input_) + row / pooler_.out_height() * shape_[1] * row_floats;
         pooler_.pool_row(
             row % pooler_.out_height(), [&](std::size_t y) { return image + y * row_floats; },
-            input_.stride, epilogue.from(row * pooler_.out_width(), 0), scratch);
+            input_.floats_per_pixel(), epilogue.from(row * pooler_.out_width(), 0), scratch);
       }
     };
     context.parallel_ranges(images * pooler_.out_height(), images * pooler_.work(), pool_rows);
+    return {};
   }
 
   std::string kernel() const override { return text("pool_", pooler_.kernel_set()); }
@@ -35,11 +37,42 @@ class PoolStep final : public Step {
   View input_;
 };
 
+class PoolOperator final : public Operator {
+ public:
+  PoolOperator(const Pool& pool, const NodeSetting& setting)
+      : pool_(pool), program_(channel_count(setting.output)), registry_(setting.registry) {}
+
+  Placement placement() const override { return Placement::kStrided; }
+  ChannelProgram* epilogue() override { return &program_; }
+  bool can_write(const Coding& coding) const override {
+    return EpiloguePlan::can_write(program_, coding);
+  }
+
+  std::uint64_t packed_bytes() const override { return program_.most_bytes(); }
+  std::uint64_t table_bytes(const LayerTensors& tensors) const override {
+    return Pooler::bytes(program_, tensors);
+  }
+
+  Result<StepPointer> plan(const LayerTensors& tensors) const override {
+    const PlacedTensor& input = tensors.inputs[0];
+    Pooler pooler(pool_, input.shape, {program_, tensors, registry_}, registry_);
+    return StepPointer(std::make_unique<PoolStep>(std::move(pooler), input.shape, input.view));
+  }
+
+ private:
+  Pool pool_;
+  ChannelProgram program_;
+  kernels::Registry registry_;
+};
+
 }  // namespace
 
-StepPointer make_pool(const Pool& pool, const Shape& shape, View input, Tail tail,
-                      const kernels::Registry& registry) {
-  return std::make_unique<PoolStep>(Pooler(pool, shape, std::move(tail), registry), shape, input);
+OperatorPointer make_operator(Pool& op, const Node& /*node*/, const NodeSetting& setting) {
+  const Coding* wanted = setting.only_bits_wanted;
+  if (op.kind == PoolKind::kMax && wanted != nullptr && wanted->encoding.planes == 1) {
+    return make_bit_pool(op, *wanted);
+  }
+  return std::make_unique<PoolOperator>(op, setting);
 }
 
 }  // namespace dabnn

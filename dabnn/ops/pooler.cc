@@ -5,6 +5,7 @@ namespace dabnn {
 std::vector<kernels::PoolSpan> pool_spans(const Extent& extent, std::int64_t size, PoolKind kind,
                                           std::int32_t overhang) {
   std::vector<kernels::PoolSpan> spans;
+  spans.reserve(extent.outputs(size));
   for (std::int64_t out = 0; out < extent.outputs(size); ++out) {
     const std::int64_t first = extent.taps_before(out, 0);
     const std::int64_t count = extent.taps_before(out, size) - first;
@@ -19,12 +20,12 @@ std::vector<kernels::PoolSpan> pool_spans(const Extent& extent, std::int64_t siz
   return spans;
 }
 
-Pooler::Pooler(const Pool& pool, const Shape& input, Tail tail, const kernels::Registry& registry)
+Pooler::Pooler(const Pool& pool, const Shape& input, EpiloguePlan epilogue,
+               const kernels::Registry& registry)
     : pool_(pool),
       channels_(channel_count(input)),
-      tail_(std::move(tail)),
+      epilogue_(std::move(epilogue)),
       set_(registry.with(&kernels::KernelSet::pool)),
-      finish_(registry.with(&kernels::KernelSet::finish).finish),
       rows_(pool_spans(pool.window.y, input[1], pool.kind, pool.overhang_y)),
       columns_(pool_spans(pool.window.x, input[2], pool.kind, pool.overhang_x)) {}
 
@@ -35,7 +36,7 @@ std::uint64_t Pooler::work() const {
 
 void Pooler::pool_rows(const kernels::PoolSpan& span, std::size_t stride,
                        const kernels::Epilogue& epilogue, std::uint8_t* scratch) const {
-  const bool direct = tail_.stores_unchanged();
+  const bool direct = epilogue_.stores_unchanged();
   const kernels::PoolTask task{
       .rows = reinterpret_cast<const float**>(scratch),
       .row_count = span.count,
@@ -52,8 +53,7 @@ void Pooler::pool_rows(const kernels::PoolSpan& span, std::size_t stride,
   kernels::Epilogue rest = epilogue;
   if (direct) rest.output = nullptr;
   if (rest.output == nullptr && rest.bits == nullptr) return;
-  finish_({task.output, task.output_stride, out_width(), channels_}, rest);
-  tail_.complete(epilogue, out_width(), channels_);
+  epilogue_.finish({task.output, task.output_stride, out_width(), channels_}, rest);
 }
 
 }  // namespace dabnn

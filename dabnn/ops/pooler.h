@@ -1,11 +1,11 @@
+// Pooling of floats, a row of output at a time. The rows of input may lie anywhere, so this serves
+// both a pooling by itself and one that takes a convolution's rows as they are made.
 #pragma once
 
 #include <vector>
 
 #include "aligned_bytes.h"
-#include "operators.h"
-#include "registry.h"
-#include "tail.h"
+#include "epilogue_plan.h"
 
 namespace dabnn {
 
@@ -13,12 +13,26 @@ namespace dabnn {
 std::vector<kernels::PoolSpan> pool_spans(const Extent& extent, std::int64_t size, PoolKind kind,
                                           std::int32_t overhang);
 
-// Pools one output row at a time, from input rows that may lie anywhere.
+// What the spans of both axes take.
+inline std::uint64_t span_bytes(const Shape& output) {
+  return (output[1] + output[2]) * sizeof(kernels::PoolSpan);
+}
+
+// A maximum of values is at least a threshold if any of them is, so on bits it is an OR. `wanted`
+// is the one plane of bits that is to come out.
+OperatorPointer make_bit_pool(const Pool& pool, const Coding& wanted);
+
 class Pooler {
  public:
-  Pooler(const Pool& pool, const Shape& input, Tail tail, const kernels::Registry& registry);
+  // At most what the constructor allocates.
+  static std::uint64_t bytes(const ChannelProgram& program, const LayerTensors& tensors) {
+    return span_bytes(tensors.outputs[0].shape) + EpiloguePlan::bytes(program, tensors);
+  }
 
-  const Tail& tail() const { return tail_; }
+  Pooler(const Pool& pool, const Shape& input, EpiloguePlan epilogue,
+         const kernels::Registry& registry);
+
+  const EpiloguePlan& epilogue() const { return epilogue_; }
   const char* kernel_set() const { return set_.name; }
   std::size_t out_height() const { return rows_.size(); }
   std::size_t out_width() const { return columns_.size(); }
@@ -50,9 +64,8 @@ class Pooler {
 
   Pool pool_;
   std::size_t channels_;
-  Tail tail_;
+  EpiloguePlan epilogue_;
   const kernels::KernelSet& set_;
-  decltype(kernels::KernelSet::finish) finish_;
   std::vector<kernels::PoolSpan> rows_;
   std::vector<kernels::PoolSpan> columns_;
 };

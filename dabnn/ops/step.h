@@ -1,108 +1,53 @@
-// A step is one layer, prepared for this CPU. It is immutable: all that a run changes is reached
-// through the context, so sessions share steps.
+// A step is one layer, ready to run on this CPU for one set of shapes. It is immutable: all that a
+// run changes is reached through the context, so sessions share steps.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <string>
+#include <utility>
 
-#include "shape.h"
+#include "context.h"
+#include "dabnn/status.h"
 
 namespace dabnn {
-
-// Packed tensors are followed by this many bytes that may be read, so that the last word is whole.
-constexpr std::size_t kPackedSlack = 8;
-
-// Where a tensor lies. A pixel is one position of all axes but the last.
-struct View {
-  std::size_t slot = 0;    // which block of memory: the arena, the constants or a caller's buffer
-  std::size_t offset = 0;  // in bytes
-  std::size_t stride = 0;  // from pixel to pixel: floats, or bytes for a packed tensor
-};
-
-struct Range {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-
-  std::size_t size() const { return end - begin; }
-  bool operator==(const Range&) const = default;
-};
-
-// Returns part `index` of `total` items cut into `parts`, at multiples of `unit`.
-inline Range part_of(std::size_t total, std::size_t parts, std::size_t index,
-                     std::size_t unit = 1) {
-  const std::uint64_t units = divide_up(total, unit);
-  const auto edge = [&](std::size_t i) {
-    return std::min<std::size_t>(units * i / parts * unit, total);
-  };
-  return {edge(index), edge(index + 1)};
-}
-
-// Threads, each with scratch memory of its own.
-class Workers {
- public:
-  using Function = void (*)(const void* closure, std::size_t task, std::uint8_t* scratch);
-
-  virtual ~Workers() = default;
-  virtual std::size_t threads() const = 0;
-  // Returns when every task is done.
-  virtual void run(std::size_t tasks, Function function, const void* closure) = 0;
-};
-
-class Context {
- public:
-  Context(std::uint8_t* const* slots, Workers& workers) : slots_(slots), workers_(workers) {}
-
-  template <class T>
-  T* data(const View& view) const {
-    return reinterpret_cast<T*>(slots_[view.slot] + view.offset);
-  }
-
-  // How many tasks to make of about `work` vector instructions, which can be cut in `most` parts.
-  // Each thread gets a few, so that a fast core can take over from a slow one.
-  std::size_t task_count(std::uint64_t work, std::size_t most) const {
-    constexpr std::uint64_t kLeastWork = 8192;  // about ten times what handing out a task costs
-    constexpr std::size_t kTasksPerThread = 4;
-    const std::size_t threads = workers_.threads();
-    if (threads == 1) return 1;
-    const std::size_t count =
-        std::clamp<std::uint64_t>(work / kLeastWork, 1, std::min(most, kTasksPerThread * threads));
-    return count > threads ? count / threads * threads : count;
-  }
-
-  // Calls `task(index, scratch)` for each index, in any order and on any thread.
-  template <class Task>
-  void parallel(std::size_t tasks, const Task& task) const {
-    const auto call = [](const void* closure, std::size_t index, std::uint8_t* scratch) {
-      (*static_cast<const Task*>(closure))(index, scratch);
-    };
-    workers_.run(tasks, call, &task);
-  }
-
-  // Calls `task(range, scratch)` for parts of `items`.
-  template <class Task>
-  void parallel_ranges(std::size_t items, std::uint64_t work, const Task& task) const {
-    const std::size_t parts = task_count(work, items);
-    parallel(parts, [&](std::size_t i, std::uint8_t* scratch) {
-      task(part_of(items, parts, i), scratch);
-    });
-  }
-
- private:
-  std::uint8_t* const* slots_;
-  Workers& workers_;
-};
 
 class DenseWork;
 
 class Step {
  public:
   virtual ~Step() = default;
-  virtual void run(const Context& context) const = 0;
+
+  // It fails only on values that have no right answer, and allocates only then.
+  virtual Status run(const Context& context) const = 0;
   virtual std::string kernel() const = 0;
+  // What each thread needs while it runs one of the step's tasks.
   virtual std::uint64_t scratch_bytes() const { return 0; }
+  virtual std::uint64_t multiply_adds() const { return 0; }
   // Null unless it is a dense layer.
   virtual const DenseWork* dense_work() const { return nullptr; }
 };
+
+using StepPointer = std::unique_ptr<const Step>;
+
+// Makes a step of a function that takes the context and returns a status.
+template <class Run>
+StepPointer make_step(std::string kernel, Run run, std::uint64_t scratch_bytes = 0) {
+  class FunctionStep final : public Step {
+   public:
+    FunctionStep(std::string name, Run function, std::uint64_t bytes)
+        : kernel_(std::move(name)), run_(std::move(function)), scratch_bytes_(bytes) {}
+
+    Status run(const Context& context) const override { return run_(context); }
+    std::string kernel() const override { return kernel_; }
+    std::uint64_t scratch_bytes() const override { return scratch_bytes_; }
+
+   private:
+    std::string kernel_;
+    Run run_;
+    std::uint64_t scratch_bytes_;
+  };
+  return std::make_unique<FunctionStep>(std::move(kernel), std::move(run), scratch_bytes);
+}
 
 }  // namespace dabnn

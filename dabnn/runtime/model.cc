@@ -31,15 +31,16 @@ Result<std::shared_ptr<const Program>> load(Bytes bytes, const ModelOptions& opt
   const bool is_legacy = !has_identifier(bytes);
   bytes = Bytes();  // so that the weights are held twice at most
   DABNN_RETURN_IF_ERROR(add_outputs(graph, options.extra_outputs));
-  DABNN_ASSIGN_OR_RETURN(Program program, compile(graph, registry, options.limits));
-  for (TensorName& named : graph.names) program.tensor_names.push_back(std::move(named.name));
-  program.labels = std::move(graph.labels);
-  program.preprocessing = graph.preprocessing;
-  program.is_legacy = is_legacy;
-  program.file_bytes = file_bytes;
-  program.identity =
-      text(version(), "-", checksum, "-", program.steps.size(), "-", registry.sets().back()->name);
-  return std::make_shared<const Program>(std::move(program));
+  DABNN_ASSIGN_OR_RETURN(Network network, compile(std::move(graph), registry, options.limits));
+  auto program = std::make_shared<Program>(std::move(network));
+  const Graph& kept = program->network.graph;
+  DABNN_ASSIGN_OR_RETURN(program->plan, make_plan(program->network, tensor_shapes(kept)));
+  for (const TensorName& named : kept.names) program->tensor_names.push_back(named.name);
+  program->is_legacy = is_legacy;
+  program->file_bytes = file_bytes;
+  program->identity = text(version(), "-", checksum, "-", program->plan.steps.size(), "-",
+                           registry.sets().back()->name);
+  return std::shared_ptr<const Program>(std::move(program));
 }
 
 std::uint64_t most_file_bytes(const ModelOptions& options) {
@@ -53,7 +54,9 @@ const char* version() { return DABNN_VERSION; }
 std::vector<std::string> instruction_sets() {
   const kernels::Registry registry;
   std::vector<std::string> names;
-  for (const kernels::KernelSet* set : registry.sets()) names.emplace_back(set->name);
+  for (const kernels::KernelSet* set : registry.sets()) {
+    if (names.empty() || names.back() != set->name) names.emplace_back(set->name);
+  }
   return names;
 }
 
@@ -88,15 +91,17 @@ Result<Model> Model::from_descriptor(int descriptor, std::uint64_t offset, std::
   });
 }
 
-const std::vector<TensorInfo>& Model::inputs() const { return program_->inputs; }
-const std::vector<TensorInfo>& Model::outputs() const { return program_->outputs; }
-const std::vector<LayerInfo>& Model::layers() const { return program_->layers; }
+const std::vector<TensorInfo>& Model::inputs() const { return program_->plan.inputs; }
+const std::vector<TensorInfo>& Model::outputs() const { return program_->plan.outputs; }
+const std::vector<LayerInfo>& Model::layers() const { return program_->plan.layers; }
 const std::vector<std::string>& Model::tensor_names() const { return program_->tensor_names; }
-const std::vector<std::string>& Model::labels() const { return program_->labels; }
-const std::optional<Preprocessing>& Model::preprocessing() const { return program_->preprocessing; }
+const std::vector<std::string>& Model::labels() const { return program_->network.graph.labels; }
+const std::optional<Preprocessing>& Model::preprocessing() const {
+  return program_->network.graph.preprocessing;
+}
 bool Model::is_legacy() const { return program_->is_legacy; }
 std::size_t Model::file_bytes() const { return program_->file_bytes; }
-std::size_t Model::arena_bytes() const { return program_->arena_bytes; }
-std::size_t Model::scratch_bytes_per_thread() const { return program_->scratch_bytes; }
+std::size_t Model::arena_bytes() const { return program_->plan.arena_bytes; }
+std::size_t Model::scratch_bytes_per_thread() const { return program_->plan.scratch_bytes; }
 
 }  // namespace dabnn

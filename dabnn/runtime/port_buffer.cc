@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "arithmetic.h"
 #include "errors.h"
 
 namespace dabnn {
@@ -58,14 +59,34 @@ Status PortBuffer::check(const Input& buffer) const {
   return {};
 }
 
-const float* PortBuffer::load(const Input& input) {
-  if (input.type == ElementType::kFloat32) return static_cast<const float*>(input.data);
-  with_integer_type(input.type, [&]<class T>(T) {
-    const auto* values = static_cast<const T*>(input.data);
-    std::transform(values, values + input.elements, converted_.begin(),
-                   [](T x) { return static_cast<float>(x); });
-  });
-  return converted_.data();
+Result<const float*> PortBuffer::load(const Input& input) {
+  Status status;
+  const auto refuse_inexact = [&]<class T>(const T* values) {
+    const T* found = std::find_if(values, values + input.elements, [](T x) {
+      return static_cast<double>(x) > kMaxExactInteger ||
+             static_cast<double>(x) < -kMaxExactInteger;
+    });
+    if (found == values + input.elements) return;
+    const std::string value =
+        std::is_integral_v<T> ? std::to_string(*found) : whole_to_string(*found);
+    status = invalid_argument(role_, " ", in_quotes(info_.name), " holds ", value, " at position ",
+                              found - values, ", and only integers up to 2^24 (", kMaxExactInteger,
+                              ") can be computed with exactly");
+  };
+  const float* floats = converted_.data();
+  if (input.type == ElementType::kFloat32) {
+    floats = static_cast<const float*>(input.data);
+    if (info_.type != ElementType::kFloat32) refuse_inexact(floats);
+  } else {
+    with_integer_type(input.type, [&]<class T>(T) {
+      const auto* values = static_cast<const T*>(input.data);
+      if constexpr (sizeof(T) > 1) refuse_inexact(values);
+      std::transform(values, values + input.elements, converted_.begin(),
+                     [](T x) { return static_cast<float>(x); });
+    });
+  }
+  DABNN_RETURN_IF_ERROR(status);
+  return floats;
 }
 
 float* PortBuffer::target(const Output& output) {

@@ -1,3 +1,4 @@
+// Layers work on floats, while a model's inputs and outputs may be integers or booleans.
 #pragma once
 
 #include <vector>
@@ -15,8 +16,8 @@ class PortBuffer {
   PortBuffer(const char* role, const TensorInfo& info);
 
   Status check(const Input& buffer) const;
-  // Returns where the layers read it.
-  const float* load(const Input& input);
+  // Returns where the layers read it. It refuses integers that a float can't hold.
+  Result<const float*> load(const Input& input);
   // Returns where the layers write it; `store` then completes it.
   float* target(const Output& output);
   void store(const Output& output) const;

@@ -3,9 +3,9 @@
 #include <chrono>
 
 #include "errors.h"
+#include "forks.h"
 #include "guarded.h"
 #include "hexagon.h"
-#include "memory_plan.h"
 #include "placement.h"
 #include "port_buffer.h"
 #include "program.h"
@@ -32,24 +32,35 @@ std::uint8_t* as_slot(const float* values) {
 
 struct Session::State {
   State(std::shared_ptr<const Program> shared, const SessionOptions& options)
-      : pool(options.threads, shared->scratch_bytes),
+      : pool(options.threads, shared->plan.scratch_bytes),
         program(std::move(shared)),
-        arena(program->arena_bytes),
-        slots(kFirstPortSlot + program->inputs.size() + program->outputs.size()),
-        seconds(options.profile ? program->steps.size() : 0),
-        offloader(program->steps, std::make_unique<dsp::Hexagon>(options.dsp.skel_folder),
+        arena(program->plan.arena_bytes),
+        slots(kFirstPortSlot + program->plan.inputs.size() + program->plan.outputs.size()),
+        seconds(options.profile ? program->plan.steps.size() : 0),
+        offloader(program->plan.steps, std::make_unique<dsp::Hexagon>(options.dsp.skel_folder),
                   options.log) {
     slots[kArenaSlot] = arena.data();
-    slots[kConstantSlot] = as_slot(program->constants.data());
-    for (const TensorInfo& info : program->inputs) in.emplace_back("input", info);
-    for (const TensorInfo& info : program->outputs) out.emplace_back("output", info);
+    slots[kConstantSlot] = as_slot(program->network.constants.data());
+    for (const TensorInfo& info : program->plan.inputs) in.emplace_back("input", info);
+    for (const TensorInfo& info : program->plan.outputs) out.emplace_back("output", info);
+  }
+
+  ~State() { leave_inheritance(); }
+
+  // After a fork, the helper threads and the DSP's session are the parent's alone. The child never
+  // touches them, not even to free them, and runs on the calling thread.
+  void leave_inheritance() {
+    if (!birthplace.is_inherited()) return;
+    birthplace = Birthplace();
+    pool.abandon_helpers();
+    offloader.abandon();
   }
 
   Status place_dense_layers(const DspOptions& options) {
     // A layer that is timed may read or write the caller's buffers, and there are none yet.
     std::vector<float> stand_in;
     const auto trial_context = [&] {
-      for (const auto* ports : {&program->inputs, &program->outputs}) {
+      for (const auto* ports : {&program->plan.inputs, &program->plan.outputs}) {
         for (const TensorInfo& info : *ports)
           stand_in.resize(std::max(stand_in.size(), info.elements));
       }
@@ -73,7 +84,7 @@ struct Session::State {
       DABNN_RETURN_IF_ERROR(out[i].check(buffer));
       for (std::size_t j = 0; j < in.size() + i; ++j) {
         if (overlap(buffer, j < in.size() ? inputs[j] : as_input(outputs[j - in.size()]))) {
-          return invalid_argument("output ", in_quotes(program->outputs[i].name),
+          return invalid_argument("output ", in_quotes(program->plan.outputs[i].name),
                                   " overlaps another buffer");
         }
       }
@@ -81,18 +92,24 @@ struct Session::State {
     return {};
   }
 
-  void run_steps() {
+  Status run_steps() {
     using Clock = std::chrono::steady_clock;
     const Context context(slots.data(), pool);
     offloader.recover();
-    for (std::size_t i = 0; i < program->steps.size(); ++i) {
+    for (std::size_t i = 0; i < program->plan.steps.size(); ++i) {
       const auto start = seconds.empty() ? Clock::time_point() : Clock::now();
-      if (!offloader.run(i, context)) program->steps[i]->run(context);
+      if (!offloader.run(i, context)) {
+        if (const Status status = program->plan.steps[i]->run(context); !status.ok()) {
+          return within(text("layer ", in_quotes(program->plan.layers[i].name)), status);
+        }
+      }
       if (!seconds.empty())
         seconds[i] = std::chrono::duration<double>(Clock::now() - start).count();
     }
+    return {};
   }
 
+  Birthplace birthplace;
   ThreadPool pool;
   std::shared_ptr<const Program> program;
   AlignedBytes arena;
@@ -126,11 +143,14 @@ Result<Session> Session::create(const Model& model, const SessionOptions& option
     State& s = *state_;
     DABNN_RETURN_IF_ERROR(s.check(inputs, outputs));
     std::size_t slot = kFirstPortSlot;
-    for (std::size_t i = 0; i < inputs.size(); ++i)
-      s.slots[slot++] = as_slot(s.in[i].load(inputs[i]));
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      DABNN_ASSIGN_OR_RETURN(const float* values, s.in[i].load(inputs[i]));
+      s.slots[slot++] = as_slot(values);
+    }
     for (std::size_t i = 0; i < outputs.size(); ++i)
       s.slots[slot++] = as_slot(s.out[i].target(outputs[i]));
-    s.run_steps();
+    s.leave_inheritance();
+    DABNN_RETURN_IF_ERROR(s.run_steps());
     for (std::size_t i = 0; i < outputs.size(); ++i) s.out[i].store(outputs[i]);
     return {};
   });

@@ -1,6 +1,10 @@
 #include "thread_pool.h"
 
+#include <atomic>
 #include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
 
 namespace dabnn {
 namespace {
@@ -27,33 +31,62 @@ bool spin(Ready ready) {
 
 }  // namespace
 
-ThreadPool::ThreadPool(std::size_t threads, std::size_t scratch_bytes) {
-  for (std::size_t i = 0; i < threads; ++i) scratch_.emplace_back(scratch_bytes);
-  try {
-    for (std::size_t i = 1; i < threads; ++i) helpers_.emplace_back([this, i] { work(i); });
-  } catch (...) {
-    stop();
-    throw;
+class ThreadPool::Helpers {
+ public:
+  // Starts a thread for each block of scratch memory but the first, which is the caller's.
+  explicit Helpers(const std::vector<AlignedBytes>& scratch) : scratch_(scratch) {
+    try {
+      for (std::size_t i = 1; i < scratch.size(); ++i)
+        threads_.emplace_back([this, i] { work(i); });
+    } catch (...) {
+      stop();
+      throw;
+    }
   }
-}
+  ~Helpers() { stop(); }
 
-ThreadPool::~ThreadPool() { stop(); }
+  void run(std::size_t tasks, Function function, const void* closure);
 
-void ThreadPool::stop() {
+ private:
+  struct alignas(8) Unclaimed {
+    std::uint32_t front;
+    std::uint32_t back;
+  };
+
+  bool has_tasks() const;
+  void take_tasks(std::size_t thread);
+  void work(std::size_t thread);
+  void stop();
+
+  // The job is read only by a thread that holds one of its tasks, so it can't change meanwhile.
+  alignas(kCacheLine) std::atomic<Unclaimed> unclaimed_{{0, 0}};
+  Function function_ = nullptr;
+  const void* closure_ = nullptr;
+  alignas(kCacheLine) std::atomic<std::size_t> unfinished_ = 0;
+
+  alignas(kCacheLine) std::atomic<std::size_t> sleepers_ = 0;
+  std::atomic<bool> stopping_ = false;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  const std::vector<AlignedBytes>& scratch_;
+  std::vector<std::thread> threads_;
+};
+
+void ThreadPool::Helpers::stop() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
   wake_.notify_all();
-  for (std::thread& helper : helpers_) helper.join();
+  for (std::thread& helper : threads_) helper.join();
 }
 
-bool ThreadPool::has_tasks() const {
+bool ThreadPool::Helpers::has_tasks() const {
   const Unclaimed tasks = unclaimed_.load();
   return tasks.front != tasks.back;
 }
 
-void ThreadPool::take_tasks(std::size_t thread) {
+void ThreadPool::Helpers::take_tasks(std::size_t thread) {
   std::size_t done = 0;
   Unclaimed seen = unclaimed_.load();
   while (seen.front != seen.back) {
@@ -67,7 +100,7 @@ void ThreadPool::take_tasks(std::size_t thread) {
   if (done > 0) unfinished_ -= done;
 }
 
-void ThreadPool::work(std::size_t thread) {
+void ThreadPool::Helpers::work(std::size_t thread) {
   const auto wanted = [this] { return has_tasks() || stopping_; };
   while (!stopping_) {
     take_tasks(thread);
@@ -84,11 +117,7 @@ void ThreadPool::work(std::size_t thread) {
   }
 }
 
-void ThreadPool::run(std::size_t tasks, Function function, const void* closure) {
-  if (tasks == 1 || helpers_.empty()) {
-    for (std::size_t task = 0; task < tasks; ++task) function(closure, task, scratch_[0].data());
-    return;
-  }
+void ThreadPool::Helpers::run(std::size_t tasks, Function function, const void* closure) {
   function_ = function;
   closure_ = closure;
   unfinished_ = tasks;
@@ -102,5 +131,19 @@ void ThreadPool::run(std::size_t tasks, Function function, const void* closure) 
   while (!spin([this] { return unfinished_ == 0; })) {
   }
 }
+
+ThreadPool::ThreadPool(std::size_t threads, std::size_t scratch_bytes) {
+  for (std::size_t i = 0; i < threads; ++i) scratch_.emplace_back(scratch_bytes);
+  if (threads > 1) helpers_ = std::make_unique<Helpers>(scratch_);
+}
+
+ThreadPool::~ThreadPool() = default;
+
+void ThreadPool::run(std::size_t tasks, Function function, const void* closure) {
+  if (tasks > 1 && helpers_ != nullptr) return helpers_->run(tasks, function, closure);
+  for (std::size_t task = 0; task < tasks; ++task) function(closure, task, scratch_[0].data());
+}
+
+void ThreadPool::abandon_helpers() { [[maybe_unused]] const Helpers* parents = helpers_.release(); }
 
 }  // namespace dabnn

@@ -8,14 +8,11 @@
 // spins for a moment, and only then sleeps.
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
-#include <mutex>
-#include <thread>
+#include <memory>
 #include <vector>
 
 #include "aligned_bytes.h"
-#include "step.h"
+#include "context.h"
 
 namespace dabnn {
 
@@ -23,36 +20,20 @@ class ThreadPool final : public Workers {
  public:
   // `threads` counts the caller. It throws if memory or threads run out.
   ThreadPool(std::size_t threads, std::size_t scratch_bytes);
-  ThreadPool(const ThreadPool&) = delete;
-  ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool() override;
 
-  std::size_t threads() const override { return scratch_.size(); }
+  std::size_t threads() const override { return helpers_ != nullptr ? scratch_.size() : 1; }
   void run(std::size_t tasks, Function function, const void* closure) override;
 
+  // For a forked child, where the helpers don't exist and their locks may be held. It forgets them,
+  // and the few bytes that they shared, and from then on runs every task itself.
+  void abandon_helpers();
+
  private:
-  struct alignas(8) Unclaimed {
-    std::uint32_t front;
-    std::uint32_t back;
-  };
+  class Helpers;
 
-  bool has_tasks() const;
-  void take_tasks(std::size_t thread);
-  void work(std::size_t thread);
-  void stop();
-
-  // The job is read only by a thread that holds one of its tasks, so it can't change meanwhile.
-  alignas(kCacheLine) std::atomic<Unclaimed> unclaimed_{{0, 0}};
-  Function function_ = nullptr;
-  const void* closure_ = nullptr;
-  alignas(kCacheLine) std::atomic<std::size_t> unfinished_ = 0;
-
-  alignas(kCacheLine) std::atomic<std::size_t> sleepers_ = 0;
-  std::atomic<bool> stopping_ = false;
-  std::mutex mutex_;
-  std::condition_variable wake_;
   std::vector<AlignedBytes> scratch_;
-  std::vector<std::thread> helpers_;
+  std::unique_ptr<Helpers> helpers_;  // null if there are none
 };
 
 }  // namespace dabnn

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "dsp/stand_in.h"
-#include "runtime/reference.h"
+#include "runtime/graph_maker.h"
 #include "samples.h"
 #include "trial_clock.h"
 

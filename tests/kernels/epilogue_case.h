@@ -1,3 +1,4 @@
+// An epilogue with random stages, and a plain loop that says what it must write.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -5,23 +6,23 @@
 #include <cmath>
 
 #include "epilogue.h"
-#include "kernels/guarded_memory.h"
+#include "guarded_memory.h"
 #include "random.h"
 
 namespace dabnn::test {
 
-inline void expect_same_floats(const float* got, const float* expected, std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i) {
+inline void expect_same_floats(const float* got, const std::vector<float>& expected) {
+  for (std::size_t i = 0; i < expected.size(); ++i) {
     ASSERT_TRUE(got[i] == expected[i] || (std::isnan(got[i]) && std::isnan(expected[i])))
         << "value " << i << " is " << got[i] << ", not " << expected[i];
   }
 }
 
-// An epilogue with random stages, twice: once for each of two kernels to write to.
 class EpilogueCase {
  public:
   EpilogueCase(Random& random, GuardedMemory& memory, std::size_t pixels, std::size_t channels,
-               std::size_t slack) {
+               std::size_t slack)
+      : pixels_(pixels), channels_(channels) {
     const auto maybe = [&](int most, float unit) {
       return random.one_in(2) ? memory.copy(random.multiples(channels + slack, most, unit))
                               : nullptr;
@@ -30,7 +31,7 @@ class EpilogueCase {
       return memory.copy(std::vector<float>(channels + slack, value));
     };
     const std::size_t row_bytes = (channels + 7) / 8;
-    kernels::Epilogue& e = fast;
+    kernels::Epilogue& e = epilogue;
     if (!random.one_in(4)) {
       e = {.weight_offset = maybe(2, 1),
            .window_sums = memory.copy(random.multiples(pixels, 8)),
@@ -54,24 +55,55 @@ class EpilogueCase {
     const int results = random.between(1, 3);
     if ((results & 1) != 0) floats_ = (pixels - 1) * e.output_stride + channels;
     if ((results & 2) != 0) bytes_ = (pixels - 1) * e.bits_stride + row_bytes;
-    portable = fast;
-    // The gaps between pixels are compared too, so they must stay as they are.
-    for (kernels::Epilogue* each : {&fast, &portable}) {
-      if (floats_ > 0) each->output = memory.copy(std::vector<float>(floats_, 77));
-      if (bytes_ > 0) each->bits = memory.copy(std::vector<std::uint8_t>(bytes_, 77));
+    if (floats_ > 0) e.output = memory.copy(std::vector<float>(floats_, kUntouched));
+    if (bytes_ > 0) e.bits = memory.copy(std::vector<std::uint8_t>(bytes_, kUntouched));
+  }
+
+  // Checks what was written, given `value_at(pixel, channel)` for what went in. The gaps between
+  // pixels must be as they were.
+  template <class ValueAt>
+  void expect_results_of(ValueAt value_at) const {
+    const kernels::Epilogue& e = epilogue;
+    std::vector<float> floats(floats_, kUntouched);
+    std::vector<std::uint8_t> bytes(bytes_, kUntouched);
+    for (std::size_t p = 0; p < pixels_; ++p) {
+      for (std::size_t c = 0; c < channels_; ++c) {
+        const float v = through_stages(value_at(p, c), p, c);
+        if (floats_ > 0) floats[p * e.output_stride + c] = v;
+        if (bytes_ == 0) continue;
+        std::uint8_t& byte = bytes[p * e.bits_stride + c / 8];
+        if (c % 8 == 0) byte = 0;
+        if ((v >= e.threshold[c]) != ((e.inverted[c / 8] >> c % 8 & 1) != 0)) byte |= 1 << c % 8;
+      }
     }
+    expect_same_floats(e.output, floats);
+    EXPECT_EQ(std::vector(e.bits, e.bits + bytes_), bytes);
   }
 
-  void expect_same_results() const {
-    expect_same_floats(fast.output, portable.output, floats_);
-    EXPECT_EQ(std::vector(fast.bits, fast.bits + bytes_),
-              std::vector(portable.bits, portable.bits + bytes_));
-  }
-
-  kernels::Epilogue fast;
-  kernels::Epilogue portable;
+  kernels::Epilogue epilogue;
 
  private:
+  static constexpr int kUntouched = 77;
+
+  float through_stages(float v, std::size_t p, std::size_t c) const {
+    const kernels::Epilogue& e = epilogue;
+    const auto clamp = [&](const float* low, const float* high) {
+      if (low != nullptr && v < low[c]) v = low[c];
+      if (low != nullptr && v > high[c]) v = high[c];
+    };
+    if (e.weight_offset != nullptr) v += e.weight_offset[c] * e.window_sums[p];
+    if (e.scale != nullptr) v = v * e.scale[c] + e.bias[c];
+    clamp(e.low, e.high);
+    if (e.shortcut != nullptr) v += e.shortcut[p * e.shortcut_stride + c];
+    if (e.slope != nullptr && v < 0) v *= e.slope[c];
+    if (e.post_scale != nullptr) v *= e.post_scale[c];
+    if (e.post_bias != nullptr) v += e.post_bias[c];
+    clamp(e.post_low, e.post_high);
+    return v;
+  }
+
+  std::size_t pixels_;
+  std::size_t channels_;
   std::size_t floats_ = 0;
   std::size_t bytes_ = 0;
 };

@@ -5,34 +5,57 @@
 namespace dabnn::kernels {
 namespace {
 
+using enum Element;
+
+const ProductKernel& kernel_for(Element element, const ProductShape& shape,
+                                bool depthwise = false) {
+  const Element other = element == kInt8 ? kUInt8 : element;
+  return Registry().cheapest({{element, element, depthwise}, {other, element, depthwise}}, shape);
+}
+
+ProductShape layer_of(std::size_t filters, std::size_t pixels = 196) {
+  return {{64, {3}, {3}}, filters, pixels, true};
+}
+
 TEST(Registry, CanBeCappedAtEachSet) {
   const Registry all;
-  for (std::size_t i = 0; i < all.sets().size(); ++i) {
-    EXPECT_EQ(all.up_to(all.sets()[i]->name).value_or(all).sets().size(), i + 1);
+  for (const KernelSet* set : all.sets()) {
+    const Registry capped = all.up_to(set->name).value_or(all);
+    EXPECT_STREQ(capped.sets().back()->name, set->name);
+    EXPECT_EQ(std::ranges::count(capped.sets(), set), 1);
   }
   EXPECT_FALSE(all.up_to("abacus"));
 }
 
 TEST(Registry, NarrowLayersFillTheirBlocks) {
-  for (const std::size_t channels : {16, 32, 48, 64}) {
-    for (const Arithmetic arithmetic :
-         {Arithmetic::kBinary, Arithmetic::kFloat, Arithmetic::kInt8}) {
-      EXPECT_EQ(channels % Registry().conv(arithmetic, channels).tile_channels, 0U) << channels;
+  for (const std::size_t filters : {16, 32, 48, 64}) {
+    for (const Element element : {kBit, kFloat, kInt8}) {
+      EXPECT_EQ(filters % kernel_for(element, layer_of(filters)).tile().filters, 0U) << filters;
     }
   }
 }
 
-TEST(Registry, RespectsAKernelsLimits) {
-  const Registry registry;
-  EXPECT_GE(registry.conv(Arithmetic::kBinary, 64, 1000000, true).max_steps, 1000000U);
-  EXPECT_EQ(registry.conv(Arithmetic::kBinary, 64, 1, false).base_origin, 0);
+TEST(Registry, ChoosesOnlyKernelsThatTakeTheShape) {
+  for (const ProductShape& shape :
+       {ProductShape{{64000000}, 64, 1, true}, ProductShape{{64}, 64, 1, false}}) {
+    EXPECT_TRUE(kernel_for(kBit, shape).cost(shape));
+  }
+}
+
+TEST(Registry, UsesPortableKernelsOnlyWhereThereAreNoOthers) {
+  if (Registry().sets().size() == 1) GTEST_SKIP() << "this CPU has no vector kernels";
+  for (const Element element : {kBit, kFloat, kInt8}) {
+    for (const ProductShape& shape : {layer_of(64), ProductShape{}, ProductShape{{3}, 16, 100}}) {
+      EXPECT_FALSE(std::string(kernel_for(element, shape).name()).ends_with("portable"));
+    }
+  }
 }
 
 #if defined(__aarch64__) || defined(__arm__)
-TEST(Registry, ArmHasNeonForEveryConvolution) {
-  for (const Arithmetic arithmetic : {Arithmetic::kFloat, Arithmetic::kDepthwise, Arithmetic::kInt8,
-                                      Arithmetic::kBinary, Arithmetic::kBinaryDepthwise}) {
-    EXPECT_NE(std::string(Registry().conv(arithmetic, 64).name).find("neon"), std::string::npos);
+TEST(Registry, ArmHasNeonForDepthwiseLayers) {
+  for (const Element element : {kBit, kFloat}) {
+    const std::string name = kernel_for(element, {{1, {3}, {3}}, 64, 196}, true).name();
+    EXPECT_NE(name.find("neon"), std::string::npos);
   }
 }
 #endif

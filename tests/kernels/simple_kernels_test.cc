@@ -1,4 +1,5 @@
-// Every other kernel that this CPU runs, against the portable one.
+// Every other kernel that this CPU runs, against plain loops of the tests' own.
+#include <algorithm>
 #include <limits>
 
 #include "kernels/epilogue_case.h"
@@ -34,20 +35,19 @@ void for_each_case(Member KernelSet::* member, Check check) {
   }
 }
 
-TEST(Finish, MatchesThePortableKernel) {
-  for_each_case(
-      &KernelSet::finish, [](const KernelSet& set, Random& random, GuardedMemory& memory) {
-        const std::size_t pixels = random.between(1, random.pick({9, 80}));
-        const std::size_t channels = random.between(1, 150);
-        const std::size_t stride = channels + random.between(0, 2);
-        const auto input =
-            with_oddities(random, random.multiples((pixels - 1) * stride + channels, 12));
-        const kernels::FinishTask task{memory.copy(input), stride, pixels, channels};
-        const EpilogueCase epilogue(random, memory, pixels, channels, kernels::kChannelSlack);
-        set.finish(task, epilogue.fast);
-        kPortable.finish(task, epilogue.portable);
-        epilogue.expect_same_results();
-      });
+TEST(Finish, MatchesAPlainLoop) {
+  for_each_case(&KernelSet::finish, [](const KernelSet& set, Random& random,
+                                       GuardedMemory& memory) {
+    const std::size_t pixels = random.between(1, random.pick({9, 80}));
+    const std::size_t channels = random.between(1, 150);
+    const std::size_t stride = channels + random.between(0, 2);
+    const auto input =
+        with_oddities(random, random.multiples((pixels - 1) * stride + channels, 12));
+    const kernels::FinishTask task{memory.copy(input), stride, pixels, channels};
+    const EpilogueCase epilogue(random, memory, pixels, channels, kernels::kChannelSlack);
+    set.finish(task, epilogue.epilogue);
+    epilogue.expect_results_of([&](std::size_t p, std::size_t c) { return input[p * stride + c]; });
+  });
 }
 
 // "x > 0" is stored as a threshold of the least subnormal, which ARMv7's vectors take for 0.
@@ -66,7 +66,20 @@ TEST(Finish, PacksZerosAndSubnormalsApart) {
   });
 }
 
-TEST(Pool, MatchesThePortableKernel) {
+float pool_by_definition(const kernels::PoolTask& task, std::size_t pixel, std::size_t channel) {
+  const kernels::PoolSpan span = task.spans[pixel];
+  float sum = 0;
+  float most = -Limits::infinity();
+  for (std::size_t tap = 0; tap < task.row_count * span.count; ++tap) {
+    const std::size_t column = span.first + tap % span.count * task.dilation;
+    const float x = task.rows[tap / span.count][column * task.stride + channel];
+    sum += x;
+    if (x > most) most = x;
+  }
+  return task.average ? sum * (1 / (task.row_divisor * span.divisor)) : most;
+}
+
+TEST(Pool, MatchesAPlainLoop) {
   for_each_case(&KernelSet::pool, [](const KernelSet& set, Random& random, GuardedMemory& memory) {
     const std::size_t channels = random.between(1, 150);
     const std::size_t stride = channels + random.between(0, 2);
@@ -81,40 +94,45 @@ TEST(Pool, MatchesThePortableKernel) {
       row = memory.copy(
           with_oddities(random, random.multiples((3 + 3 * dilation) * stride + channels, 20)));
     std::vector<float> expected((spans.size() - 1) * stride + channels);
-    kernels::PoolTask task{memory.copy(rows),
-                           rows.size(),
-                           stride,
-                           dilation,
-                           channels,
-                           memory.copy(spans),
-                           spans.size(),
-                           random.one_in(2),
-                           3,
-                           memory.copy(expected),
-                           stride};
+    const kernels::PoolTask task{memory.copy(rows),
+                                 rows.size(),
+                                 stride,
+                                 dilation,
+                                 channels,
+                                 memory.copy(spans),
+                                 spans.size(),
+                                 random.one_in(2),
+                                 3,
+                                 memory.copy(expected),
+                                 stride};
     set.pool(task);
-    const float* fast = std::exchange(task.output, expected.data());
-    kPortable.pool(task);
-    expect_same_floats(fast, expected.data(), expected.size());
+    for (std::size_t p = 0; p < spans.size(); ++p) {
+      for (std::size_t c = 0; c < channels; ++c)
+        expected[p * stride + c] = pool_by_definition(task, p, c);
+    }
+    expect_same_floats(task.output, expected);
   });
 }
 
-TEST(Quantize, MatchesThePortableKernel) {
-  for_each_case(&KernelSet::quantize,
-                [](const KernelSet& set, Random& random, GuardedMemory& memory) {
-                  std::vector<std::uint8_t> expected(random.between(1, 100));
-                  const auto input = with_oddities(random, random.multiples(expected.size(), 600));
-                  kernels::QuantizeTask task{memory.copy(input),
-                                             input.size(),
-                                             random.pick({0.5F, 0.3F, 1e-9F}),
-                                             random.between(-128, 127),
-                                             random.pick<std::uint8_t>({0, 0x80}),
-                                             memory.copy(expected)};
-                  set.quantize(task);
-                  const std::uint8_t* fast = std::exchange(task.output, expected.data());
-                  kPortable.quantize(task);
-                  EXPECT_EQ(std::vector(fast, fast + expected.size()), expected);
-                });
+TEST(Quantize, MatchesAPlainLoop) {
+  for_each_case(&KernelSet::quantize, [](const KernelSet& set, Random& random,
+                                         GuardedMemory& memory) {
+    std::vector<std::uint8_t> expected(random.between(1, 100));
+    const auto input = with_oddities(random, random.multiples(expected.size(), 600));
+    const kernels::QuantizeTask task{memory.copy(input),
+                                     input.size(),
+                                     random.pick({0.5F, 0.3F, 1e-9F}),
+                                     random.between(-128, 127),
+                                     random.pick<std::uint8_t>({0, 0x80}),
+                                     memory.copy(expected)};
+    set.quantize(task);
+    for (std::size_t i = 0; i < input.size(); ++i) {
+      const double code = double{std::rint(input[i] / task.scale)} + task.zero_point;
+      expected[i] =
+          static_cast<int>(std::isnan(code) ? -128 : std::clamp(code, -128.0, 127.0)) ^ task.flip;
+    }
+    EXPECT_EQ(std::vector(task.output, task.output + expected.size()), expected);
+  });
 }
 
 TEST(Quantize, RoundsHalvesToEvenAndSaturates) {
@@ -125,20 +143,21 @@ TEST(Quantize, RoundsHalvesToEvenAndSaturates) {
   EXPECT_EQ(codes, (std::vector<std::int8_t>{1, 3, -1, 127, -128, -128}));
 }
 
-TEST(Interleave, MatchesThePortableKernel) {
+TEST(Interleave, MatchesAPlainLoop) {
   for_each_case(&KernelSet::interleave,
                 [](const KernelSet& set, Random& random, GuardedMemory& memory) {
                   const std::size_t channels = random.pick({1, 2, 3, 3, 3, 4});
                   const std::size_t pixels = random.between(1, 100);
                   const std::size_t plane = pixels + random.between(0, 3);
                   std::vector<float> expected(pixels * channels);
-                  kernels::InterleaveTask task{
+                  const kernels::InterleaveTask task{
                       memory.copy(random.multiples((channels - 1) * plane + pixels, 100)), plane,
                       channels, pixels, memory.copy(expected)};
                   set.interleave(task);
-                  const float* fast = std::exchange(task.output, expected.data());
-                  kPortable.interleave(task);
-                  expect_same_floats(fast, expected.data(), expected.size());
+                  for (std::size_t i = 0; i < expected.size(); ++i) {
+                    expected[i] = task.input[i % channels * plane + i / channels];
+                  }
+                  expect_same_floats(task.output, expected);
                 });
 }
 

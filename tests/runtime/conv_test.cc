@@ -1,7 +1,7 @@
 // Whole convolutions, with their packing, padding and tiling, against the definition.
 #include <gtest/gtest.h>
 
-#include "runtime/reference.h"
+#include "runtime/graph_maker.h"
 
 namespace dabnn::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "checksum.h"
-#include "runtime/reference.h"
+#include "runtime/graph_maker.h"
 
 namespace dabnn::test {
 namespace {

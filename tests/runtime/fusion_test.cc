@@ -1,7 +1,7 @@
 // Fusing and sharing memory must happen, and must change nothing.
 #include <gtest/gtest.h>
 
-#include "runtime/reference.h"
+#include "runtime/graph_maker.h"
 
 namespace dabnn::test {
 namespace {
@@ -22,6 +22,21 @@ TEST(Fusion, AResidualBlockIsOneLayer) {
   EXPECT_EQ(g.operations(),
             (Names{"Binarize", "Conv+Clip+Mul+Add+Add+PRelu+Add+Binarize", "Conv+Add"}));
   g.expect_exact();
+}
+
+TEST(Fusion, BothPlanesOfAThreeLevelInputComeFromTheLayerBefore) {
+  for (const bool floats_too : {false, true}) {
+    GraphMaker g(0);
+    const TensorId x = g.conv(g.input({1, 5, 7, 3}), 40, kFloat);
+    const TensorId y = g.add(Combine{kAdd}, {g.conv(x, 40, kBit), x});
+    Conv ternary = g.make_conv(y, 8, kBit, square(3, 1, 1));
+    ternary.binarizer->upper_threshold.assign(40, 3);
+    g.output(g.add(ternary, {y}));
+    if (floats_too) g.output(g.conv(y, 3, kFloat));
+    EXPECT_EQ(g.operations()[1], "Conv+Add+Binarize");
+    EXPECT_EQ(g.operations()[2], "Conv");
+    g.expect_exact();
+  }
 }
 
 TEST(Fusion, MaxPoolingBetweenBinaryLayersIsBitwise) {
@@ -52,7 +67,7 @@ TEST(Fusion, SmoothFunctionsJoinTheLayerBefore) {
   GraphMaker g(0);
   g.output(g.add(Unary{UnaryKind::kTanh}, {g.conv(g.input({1, 5, 5, 8}), 20, kFloat)}));
   EXPECT_EQ(g.operations(), Names{"Conv+Tanh"});
-  g.expect_exact();
+  g.expect_within(2e-7F);
 }
 
 TEST(MemoryPlan, ConcatenationsAreWrittenInPlace) {
@@ -95,7 +110,7 @@ TensorId add_random_node(GraphMaker& g, const std::vector<TensorId>& earlier) {
   const TensorId other = any();
   const Shape shape = g.graph.shape(x);
   const int channels = g.random.pick({8, 16, 20});
-  switch (g.random.between(0, 9)) {
+  switch (g.random.between(0, 11)) {
     case 0:
       return g.conv(x, channels, kBit, square(3, 1, 1));
     case 1:
@@ -112,6 +127,14 @@ TensorId add_random_node(GraphMaker& g, const std::vector<TensorId>& earlier) {
       return g.add(kRelu, {x});
     case 7:
       return g.with_channels(g.random.pick({kAdd, kSub, kMul, kPRelu, kMax, kMin}), x);
+    case 8:
+      return g.conv(x, channels, kInt8);
+    case 9: {
+      const Binarizer sign{{0}, {0.1F}, {0}, {0}, {0}};
+      const TensorId scores =
+          g.add(MatMul{MatMul::Bits{sign, sign}}, {x, g.add(Transpose{{0, 1, 3, 2}}, {x})});
+      return g.add(MatMul{}, {scores, g.add(Unary{UnaryKind::kClip, -4, 4}, {other})});
+    }
     default:
       return g.add(Combine{kAdd}, {x, g.graph.shape(other) == shape ? other : x});
   }

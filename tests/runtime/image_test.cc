@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "dabnn/dabnn.h"
-#include "kernels/guarded_memory.h"
+#include "guarded_memory.h"
 #include "random.h"
 
 namespace dabnn::test {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/reference.h"
+#include "runtime/graph_maker.h"
 
 namespace dabnn::test {
 

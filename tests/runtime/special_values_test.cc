@@ -5,27 +5,13 @@
 #include <cmath>
 #include <limits>
 
-#include "runtime/reference.h"
+#include "runtime/graph_maker.h"
 
 namespace dabnn::test {
 namespace {
 
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
-
-void expect_everywhere(const GraphMaker& g, const Tensors& expected) {
-  for (const std::string& instruction_set : instruction_sets()) {
-    const Tensors got = g.run(g.load(instruction_set));
-    for (std::size_t t = 0; t < got.size(); ++t) {
-      for (std::size_t i = 0; i < got[t].size(); ++i) {
-        const float a = got[t][i];
-        const float b = expected[t][i];
-        ASSERT_TRUE(a == b || (std::isnan(a) && std::isnan(b)))
-            << instruction_set << " gives " << a << " for " << b << " in output " << t;
-      }
-    }
-  }
-}
 
 void expect_by_definition(GraphMaker& g) {
   for (std::vector<float>& input : g.inputs) {
@@ -34,7 +20,7 @@ void expect_by_definition(GraphMaker& g) {
           g.random.pick({kNan, -kNan, kInfinity, -kInfinity, -0.0F});
     }
   }
-  expect_everywhere(g, g.run_by_definition());
+  g.expect_exact();
 }
 
 TEST(SpecialValues, ABinarizerTakesNanAsBelowAndMinusZeroAsZero) {
@@ -47,7 +33,7 @@ TEST(SpecialValues, ABinarizerTakesNanAsBelowAndMinusZeroAsZero) {
   conv.binarizer = Binarizer{{0}, {}, {0}, {0}, {0}};
   g.output(g.add(conv, {x}));
   g.inputs[0] = {kNan, -kNan, kInfinity, -kInfinity, -0.0F, 0.0F};
-  expect_everywhere(g, {{-1, -1, 1, -1, 1, 1}});
+  g.expect_results({{-1, -1, 1, -1, 1, 1}});
 }
 
 TEST(SpecialValues, InEachKindOfConvolution) {

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "runtime/reference.h"
+#include "runtime/graph_maker.h"
 
 namespace dabnn::test {
 namespace {

@@ -11,9 +11,18 @@ Status doctor(const Options& options) {
   std::cout << "dabnn " << version() << "\n\nThis CPU's instruction sets:\n";
   for (const std::string& name : instruction_sets()) std::cout << "  " << name << '\n';
   std::cout << "\nKernels for a layer of 64 channels:\n";
-  using enum kernels::Arithmetic;
-  for (const auto arithmetic : {kBinary, kBinaryDepthwise, kInt8, kFloat, kDepthwise})
-    std::cout << "  " << kernels::Registry().conv(arithmetic, 64, 1, true).name << '\n';
+  using enum Element;
+  const kernels::Registry registry;
+  const auto show = [&](std::initializer_list<kernels::Operation> operations) {
+    const std::size_t channels = operations.begin()->depthwise ? 1 : 64;
+    const kernels::ProductShape layer{{channels, {3}, {3}}, 64, std::size_t{28} * 28, true};
+    std::cout << "  " << registry.cheapest(operations, layer).name() << '\n';
+  };
+  show({{kBit, kBit}});
+  show({{kBit, kBit, true}});
+  show({{kInt8, kInt8}, {kUInt8, kInt8}});
+  show({{kFloat, kFloat}});
+  show({{kFloat, kFloat, true}});
   std::vector<std::vector<std::string>> rows;
   const std::vector<DspCheck> checks = check_dsp(options.session.dsp.skel_folder);
   for (const DspCheck& check : checks)

@@ -1,3 +1,4 @@
+// The DSP's own loops: a dense layer's sums, on its 128-byte vectors (HVX).
 #pragma once
 
 #include "protocol.h"

@@ -1,3 +1,4 @@
+// Marks what the shared library exports. All else is hidden.
 #pragma once
 
 /* Marks what a shared library exports. Everything else is hidden. */

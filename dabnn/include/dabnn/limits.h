@@ -1,3 +1,4 @@
+// Bounds on the memory that a file or a frame from a stranger can make the library allocate.
 #pragma once
 
 #include <cstdint>

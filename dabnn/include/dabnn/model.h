@@ -1,3 +1,4 @@
+// A model is a .dab file, loaded. To run it, make a Session of it.
 #pragma once
 
 #include <cstddef>
@@ -32,7 +33,7 @@ struct ModelOptions {
   Limits limits;
 };
 
-// One step of an inference. Operators that were fused at load time make one layer, so the layers
+// One part of an inference. Operators that were fused at load time make one layer, so the layers
 // and their texts are for people: they differ between CPUs and between releases.
 struct LayerInfo {
   std::string name;       // of its first ONNX node

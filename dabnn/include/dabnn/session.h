@@ -1,3 +1,4 @@
+// A session runs a model. An app makes one for each thread that needs to, and keeps it.
 #pragma once
 
 #include <functional>
@@ -23,6 +24,7 @@ struct SessionOptions {
 };
 
 // The memory and threads for running a model, one inference at a time. It keeps its model alive.
+// A child of fork() can run and free the sessions that it inherits, on the calling thread alone.
 class Session {
  public:
   DABNN_API static Result<Session> create(const Model& model, const SessionOptions& options = {});
@@ -34,6 +36,9 @@ class Session {
   // Runs one inference, allocating nothing unless the DSP fails. The lists follow Model::inputs()
   // and outputs(), with exactly their sizes. Inputs are only read; an output may overlap no other
   // buffer. No pointer is used after the call.
+  //
+  // It fails if an integer is too large to be exact, or an index is out of range. The outputs then
+  // hold nothing of use, and the session can run again.
   DABNN_API Status run(List<Input> inputs, List<Output> outputs);
 
   // The last run's time in each of Model::layers(). Empty unless SessionOptions::profile is set.

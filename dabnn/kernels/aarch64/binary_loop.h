@@ -1,10 +1,10 @@
-// The paired inner loop for AArch64: 4 pixels by 16 channels, 64 vector instructions a step.
+// The paired inner loop for AArch64: 4 pixels by 16 channels, 64 vector instructions a unit.
 //
 //   v0-v3    w1 of channels 0-3, 4-7, 8-11 and 12-15       v8, v9     a2 and ta of pixels 0 and 2
 //   v4-v7    nw of the same                                v10, v11   a2 and ta of pixels 1 and 3
 //   v12-v15  h                                             the rest   16 vectors of byte sums
-//   x9, x10  offsets of a2 and ta from each pixel          w11        steps left in this run
-//                                                          w12        steps that still fit a byte
+//   x9, x10  offsets of a2 and ta from each pixel          w11        units left in this run
+//                                                          w12        units that still fit a byte
 //
 // For in-order cores, each instruction is four away from the one that it depends on, and the next
 // pixel is loaded between this one's counts.
@@ -52,7 +52,7 @@
 #define DABNN_ADVANCE \
   "add x9, x9, #32\n", "add x10, x10, #32\n", "add %[w], %[w], #128\n", "subs w11, w11, #1\n"
 
-// The first step sets the sums, which saves clearing them and adding to them.
+// The first unit sets the sums, which saves clearing them and adding to them.
 #define DABNN_SET(row, load_a2, load_ta)        \
   load_a2 "cnt %[s" row "0].16b, v12.16b\n"     \
   "cnt %[s" row "1].16b, v13.16b\n"             \
@@ -69,7 +69,7 @@
   "add %[s" row "2].16b, %[s" row "2].16b, v14.16b\n"   \
   "add %[s" row "3].16b, %[s" row "3].16b, v15.16b\n"
 
-#define DABNN_STEP_OF_4(SUM)                                        \
+#define DABNN_UNIT_OF_4(SUM)                                        \
   DABNN_SELECT_FIRST_PIXEL                                          \
   SUM("0", "ldr q10, [%[r1], x9]\n", "ldr q11, [%[r1], x10]\n")     \
   DABNN_SELECT("v10", "v11", DABNN_NOTHING)                         \
@@ -79,7 +79,7 @@
   DABNN_SELECT("v10", "v11", DABNN_ADVANCE)                         \
   SUM("3", "", "")
 
-#define DABNN_STEP_OF_1(SUM)    \
+#define DABNN_UNIT_OF_1(SUM)    \
   DABNN_SELECT_FIRST_PIXEL      \
   SUM("0", "", "")              \
   "add x9, x9, #32\n"           \
@@ -87,15 +87,15 @@
   "add %[w], %[w], #128\n"      \
   "subs w11, w11, #1\n"
 
-#define DABNN_COUNT_RUNS(STEP)      \
+#define DABNN_COUNT_RUNS(UNIT)      \
   "ldp w9, w11, [%[run]], #8\n"     \
   "mov w12, #31\n"                  \
   "sub w12, w12, w11\n"             \
   "add x10, x9, #16\n"              \
-  STEP(DABNN_SET)                   \
+  UNIT(DABNN_SET)                   \
   "b.eq 2f\n"                       \
   "1:\n"                            \
-  STEP(DABNN_ADD)                   \
+  UNIT(DABNN_ADD)                   \
   "b.ne 1b\n"                       \
   "2:\n"                            \
   "cmp %[run], %[end]\n"            \
@@ -109,7 +109,7 @@
   "3:\n"
 
 #define DABNN_COUNT(ROWS)                                                                 \
-  asm(DABNN_COUNT_RUNS(DABNN_STEP_OF_##ROWS)                                              \
+  asm(DABNN_COUNT_RUNS(DABNN_UNIT_OF_##ROWS)                                              \
       : DABNN_SUMS_##ROWS, [run] "+&r"(run), [w] "+&r"(weights)                           \
       : DABNN_ROWS_##ROWS, [end] "r"(end)                                                 \
       : "cc", "memory", "x9", "x10", "x11", "x12", "v0", "v1", "v2", "v3", "v4", "v5",    \
@@ -118,7 +118,7 @@
 
 namespace dabnn::kernels {
 
-static_assert(kMaxBinaryRunSteps == 31 && sizeof(Run) == 8);
+static_assert(kMaxPairedRunUnits == 31 && sizeof(Run) == 8);
 
 template <int kRows>
 DABNN_INLINE void count_runs(uint8x16_t (&sums)[kRows][4], const std::uint8_t* (&rows)[kRows],

@@ -1,11 +1,11 @@
 // The inner loop of FMLA and SDOT, which both multiply by one lane: 4 pixels by 16 channels. A
-// pixel's next four steps come in one load, since a broadcasting load would take a vector slot.
+// pixel's next four units come in one load, since a broadcasting load would take a vector slot.
 //
-//   v0-v3    four steps of pixels 0 to 3          x9    offset from each pixel
-//   v4-v7    weights of even steps                w10   steps left in this run
-//   v8-v11   weights of odd steps                 the rest: 16 vectors of sums
+//   v0-v3    four units of pixels 0 to 3          x9    offset from each pixel
+//   v4-v7    weights of even units                w10   units left in this run
+//   v8-v11   weights of odd units                 the rest: 16 vectors of sums
 //
-// For in-order cores, the next step's weights are loaded between this one's multiplications.
+// For in-order cores, the next unit's weights are loaded between this one's multiplications.
 #pragma once
 
 #include "aarch64/tile_operands.h"
@@ -95,22 +95,24 @@
 
 namespace dabnn::kernels {
 
-template <Arithmetic kKind>
+template <Element kElement>
 struct LaneConv {
-  static constexpr Arithmetic kArithmetic = kKind;
+  static constexpr Operation kOperation{kElement, kElement};
+  static constexpr int kLanes = Neon::kLanes;
+  static constexpr int kInstructions = 1;
   static constexpr int kChannels = 16;
-  static constexpr int kDepth = 4;
-  static constexpr bool kUnsignedInput = false;
+  static constexpr int kUnitBytes = 4;
 
   template <int kRows>
-  DABNN_INLINE static void tile(const ConvTask& task, const Epilogue& e, std::size_t pixel) {
-    constexpr bool kFloats = kKind == Arithmetic::kFloat;
+  DABNN_INLINE static void tile(const TapTask& task, const Epilogue& e, std::size_t pixel) {
+    constexpr bool kFloats = kElement == Element::kFloat;
     const std::uint8_t* rows[kRows];
     locate_rows(task, pixel, rows);
     const std::uint8_t* weights = task.weights;
     const Run* run = task.runs;
     const Run* const end = run + task.run_count;
-    const void* const start = kFloats ? static_cast<const void*>(kZeros.values) : task.int_base;
+    const void* const start =
+        kFloats ? static_cast<const void*>(kZeros.values) : task.whole_addends();
     Tile<Neon, kRows, 4> sums;
     if constexpr (kFloats && kRows == 4) DABNN_MULTIPLY_RUNS(DABNN_FMLA, 4);
     if constexpr (kFloats && kRows == 1) DABNN_MULTIPLY_RUNS(DABNN_FMLA, 1);
@@ -124,6 +126,6 @@ struct LaneConv {
   }
 };
 
-using NeonFloatConv = LaneConv<Arithmetic::kFloat>;
+using NeonFloatConv = LaneConv<Element::kFloat>;
 
 }  // namespace dabnn::kernels

@@ -1,4 +1,4 @@
-// The paired inner loop for ARMv7: 4 pixels by 8 channels, 32 vector instructions a step.
+// The paired inner loop for ARMv7: 4 pixels by 8 channels, 32 vector instructions a unit.
 //
 //   q0, q1   w1 of channels 0-3 and 4-7      q4, q5     a2 and ta of one pixel
 //   q2, q3   nw of the same                  q6, q7     h
@@ -36,7 +36,7 @@
 namespace dabnn::kernels {
 
 DABNN_INLINE void add_run(uint8x16_t (&sums)[4][2], const std::uint8_t* (&x)[4],
-                          std::uint32_t steps, const std::uint8_t*& weights) {
+                          std::uint32_t units, const std::uint8_t*& weights) {
   // clang-format off
   asm("1:\n"
       DABNN_LOAD_PIXEL("0")
@@ -44,24 +44,24 @@ DABNN_INLINE void add_run(uint8x16_t (&sums)[4][2], const std::uint8_t* (&x)[4],
       DABNN_PIXEL("0", DABNN_LOAD_PIXEL("1"))
       DABNN_PIXEL("1", DABNN_LOAD_PIXEL("2"))
       DABNN_PIXEL("2", DABNN_LOAD_PIXEL("3"))
-      DABNN_PIXEL("3", "subs %[steps], %[steps], #1\n")
+      DABNN_PIXEL("3", "subs %[units], %[units], #1\n")
       "bne 1b\n"
       : DABNN_ROW(0), DABNN_ROW(1), DABNN_ROW(2), DABNN_ROW(3),
-        [steps] "+r"(steps), [w] "+r"(weights)
+        [units] "+r"(units), [w] "+r"(weights)
       :
       : DABNN_CLOBBERS);
   // clang-format on
 }
 
 DABNN_INLINE void add_run(uint8x16_t (&sums)[1][2], const std::uint8_t* (&x)[1],
-                          std::uint32_t steps, const std::uint8_t*& weights) {
+                          std::uint32_t units, const std::uint8_t*& weights) {
   // clang-format off
   asm("1:\n"
       DABNN_LOAD_PIXEL("0")
       DABNN_LOAD_WEIGHTS
-      DABNN_PIXEL("0", "subs %[steps], %[steps], #1\n")
+      DABNN_PIXEL("0", "subs %[units], %[units], #1\n")
       "bne 1b\n"
-      : DABNN_ROW(0), [steps] "+r"(steps), [w] "+r"(weights)
+      : DABNN_ROW(0), [units] "+r"(units), [w] "+r"(weights)
       :
       : DABNN_CLOBBERS);
   // clang-format on
@@ -71,14 +71,14 @@ template <int kRows>
 DABNN_INLINE void count_runs(uint8x16_t (&sums)[kRows][2], const std::uint8_t* (&rows)[kRows],
                              const Run*& run, const Run* end, const std::uint8_t*& weights) {
   DABNN_UNROLLED(r, kRows) sums[r][0] = sums[r][1] = vdupq_n_u8(0);
-  std::uint32_t room = kMaxBinaryRunSteps;
+  std::uint32_t room = kMaxPairedRunUnits;
   do {
     const std::uint8_t* x[kRows];
     DABNN_UNROLLED(r, kRows) x[r] = rows[r] + run->offset;
-    add_run(sums, x, run->steps, weights);
-    room -= run->steps;
+    add_run(sums, x, run->units, weights);
+    room -= run->units;
     ++run;
-  } while (run != end && run->steps <= room);
+  } while (run != end && run->units <= room);
 }
 
 }  // namespace dabnn::kernels

@@ -23,16 +23,17 @@ void neon_sum_terms(const TermTask& task);
 // sums.
 template <class Widen>
 struct NeonBinaryConv {
-  static constexpr Arithmetic kArithmetic = Arithmetic::kBinary;
+  static constexpr int kLanes = Neon::kLanes;
+  static constexpr int kInstructions = 4;
   static constexpr int kChannels = kNeonVectors * Neon::kLanes;
   static constexpr int kCopies = kNeonCopies;
-  static constexpr std::uint32_t kMaxSteps = Widen::kMaxSteps;
-  static constexpr float kBaseOrigin = Widen::kBaseOrigin;
+  static constexpr std::uint32_t kMaxUnits = Widen::kMaxUnits;
+  static constexpr float kAddendOrigin = Widen::kAddendOrigin;
   static constexpr auto pair = neon_pair;
   static constexpr auto sum_terms = neon_sum_terms;
 
   template <int kRows>
-  DABNN_INLINE static void tile(const ConvTask& task, const Epilogue& e, std::size_t pixel) {
+  DABNN_INLINE static void tile(const PairedTask& task, const Epilogue& e, std::size_t pixel) {
     const std::uint8_t* rows[kRows];
     locate_rows(task, pixel, rows);
     const std::uint8_t* weights = task.weights;
@@ -60,9 +61,9 @@ struct NeonBinaryConv {
     Tile<Neon, kRows, kNeonVectors> sums;
     DABNN_UNROLLED(r, kRows) {
       const auto term = vld1q_dup_f32(task.terms + task.positions[pixel + r]);
-      const float* base = task.base + task.base_rows[pixel + r];
+      const float* addends = task.float_addends(pixel + r);
       DABNN_UNROLLED(v, kNeonVectors)
-      sums[r][v] = Widen::sum(totals[r][v], term, base + v * Neon::kLanes);
+      sums[r][v] = Widen::sum(totals[r][v], term, addends + v * Neon::kLanes);
     }
     finish_tile<Neon>(sums, e, pixel);
   }

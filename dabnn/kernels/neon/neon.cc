@@ -1,6 +1,4 @@
 // The kernels for plain NEON, on AArch64 and ARMv7.
-#include <array>
-
 #include "neon/binary_conv.h"
 #include "simd/finish.h"
 #include "simd/float_conv.h"
@@ -19,18 +17,18 @@ namespace {
 
 // Pairs of bytes are summed into 16 bits, and pairs of those only at the end.
 struct PairWiden {
-  static constexpr float kBaseOrigin = 0;
-  static constexpr std::uint32_t kMaxSteps = UINT16_MAX / 16;
+  static constexpr float kAddendOrigin = 0;
+  static constexpr std::uint32_t kMaxUnits = UINT16_MAX / 16;
 
-  DABNN_INLINE static const float* start(const ConvTask& /*task*/, std::size_t /*pixel*/) {
+  DABNN_INLINE static const float* start(const TapTask& /*task*/, std::size_t /*pixel*/) {
     return kZeros.values;
   }
   DABNN_INLINE static uint32x4_t add(uint32x4_t totals, uint8x16_t bytes) {
     return vreinterpretq_u32_u16(vpadalq_u8(vreinterpretq_u16_u32(totals), bytes));
   }
-  DABNN_INLINE static Neon::Floats sum(uint32x4_t totals, Neon::Floats term, const float* base) {
+  DABNN_INLINE static Neon::Floats sum(uint32x4_t totals, Neon::Floats term, const float* addends) {
     const Neon::Floats counts = vcvtq_f32_u32(vpaddlq_u16(vreinterpretq_u16_u32(totals)));
-    return Neon::multiply_add(counts, Neon::splat(-4), Neon::add(term, Neon::load(base)));
+    return Neon::multiply_add(counts, Neon::splat(-4), Neon::add(term, Neon::load(addends)));
   }
 };
 
@@ -40,7 +38,8 @@ struct WideningDot {
     int32x4_t low;
     int32x4_t high;
   };
-  static constexpr bool kUnsignedInput = false;
+  static constexpr Element kInput = Element::kInt8;
+  static constexpr int kInstructions = 4;
 
   DABNN_INLINE static Sums zero() { return {vdupq_n_s32(0), vdupq_n_s32(0)}; }
   DABNN_INLINE static int8x16_t load_weights(const std::uint8_t* from) {
@@ -53,21 +52,24 @@ struct WideningDot {
     sums.low = vpadalq_s16(sums.low, vmull_s8(vget_low_s8(x), vget_low_s8(w)));
     sums.high = vpadalq_s16(sums.high, vmull_s8(vget_high_s8(x), vget_high_s8(w)));
   }
-  DABNN_INLINE static Neon::Floats total(Sums sums, const std::int32_t* base) {
+  DABNN_INLINE static Neon::Floats total(Sums sums, const std::int32_t* addends) {
     const uint32x4_t both =
         Neon::add_pairs(vreinterpretq_u32_s32(sums.low), vreinterpretq_u32_s32(sums.high));
     return vcvtq_f32_s32(
-        vreinterpretq_s32_u32(vaddq_u32(both, vreinterpretq_u32_s32(vld1q_s32(base)))));
+        vreinterpretq_s32_u32(vaddq_u32(both, vreinterpretq_u32_s32(vld1q_s32(addends)))));
   }
 };
 
 // Tests each channel's bit of a XORed byte in a lane of its own.
 struct BinaryDepthwise {
-  static constexpr Arithmetic kArithmetic = Arithmetic::kBinaryDepthwise;
+  static constexpr Operation kOperation{Element::kBit, Element::kBit, true};
+  static constexpr int kLanes = Neon::kLanes;
+  static constexpr int kInstructions = 3;
+  static constexpr int kUnitBytes = 1;
   static constexpr int kChannels = 8;
 
   template <int kRows>
-  DABNN_INLINE static void tile(const ConvTask& task, const Epilogue& e, std::size_t pixel) {
+  DABNN_INLINE static void tile(const TapTask& task, const Epilogue& e, std::size_t pixel) {
     const uint32x4_t places[2] = {{1, 2, 4, 8}, {16, 32, 64, 128}};
     const std::uint8_t* rows[kRows];
     locate_rows(task, pixel, rows);
@@ -80,8 +82,8 @@ struct BinaryDepthwise {
     }
     Tile<Neon, kRows, 2> sums;
     DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, 2) {
-      const auto base = Neon::load(task.base + task.base_rows[pixel + r] + v * Neon::kLanes);
-      sums[r][v] = Neon::multiply_add(vcvtq_f32_u32(counts[r][v]), Neon::splat(-2), base);
+      const auto addends = Neon::load(task.float_addends(pixel + r) + v * Neon::kLanes);
+      sums[r][v] = Neon::multiply_add(vcvtq_f32_u32(counts[r][v]), Neon::splat(-2), addends);
     }
     finish_tile<Neon>(sums, e, pixel);
   }
@@ -111,13 +113,15 @@ constexpr void (*quantize)(const QuantizeTask&) = nullptr;
 #define DABNN_TILE_CHANNELS "8"
 #endif
 
-constexpr std::array kConv{
-    describe<NeonBinaryConv<PairWiden>, 4>("binary_4x" DABNN_TILE_CHANNELS "_neon"),
-    describe<BinaryDepthwise, 4>("binary_depthwise_4x8_neon"),
-    describe<NeonFloatConv, 4>("float_4x" DABNN_TILE_CHANNELS "_neon"),
-    describe<DepthwiseConv<Neon, kNeonVectors>, 4>("depthwise_4x" DABNN_TILE_CHANNELS "_neon"),
-    describe<Int8Conv<Neon, WideningDot, kNeonVectors>, 2>("int8_2x" DABNN_TILE_CHANNELS "_neon"),
-};
+constexpr auto kBinary =
+    pairing_kernel<NeonBinaryConv<PairWiden>, 4>("binary_4x" DABNN_TILE_CHANNELS "_neon");
+constexpr auto kBinaryDepthwise = direct_kernel<BinaryDepthwise, 4>("binary_depthwise_4x8_neon");
+constexpr auto kFloat = direct_kernel<NeonFloatConv, 4>("float_4x" DABNN_TILE_CHANNELS "_neon");
+constexpr auto kDepthwise =
+    direct_kernel<DepthwiseConv<Neon, kNeonVectors>, 4>("depthwise_4x" DABNN_TILE_CHANNELS "_neon");
+constexpr auto kInt8 = direct_kernel<Int8Conv<Neon, WideningDot, kNeonVectors>, 2>(
+    "int8_2x" DABNN_TILE_CHANNELS "_neon");
+constexpr auto kProducts = list_of(kBinary, kBinaryDepthwise, kFloat, kDepthwise, kInt8);
 
 }  // namespace
 
@@ -147,8 +151,12 @@ void neon_pair(const PairTask& given) {
 
 void neon_sum_terms(const TermTask& task) { sum_terms<Neon>(task); }
 
-constinit const KernelSet kNeon{
-    "neon",   kHasNeon,        kConv, finish<Neon, kNeonVectors, 2>, pool<Neon, 2 * kNeonVectors>,
-    quantize, interleave<Neon>};
+extern constinit const KernelSet kNeon{"neon",
+                                       kHasNeon,
+                                       kProducts,
+                                       finish<Neon, kNeonVectors, 2>,
+                                       pool<Neon, 2 * kNeonVectors>,
+                                       quantize,
+                                       interleave<Neon>};
 
 }  // namespace dabnn::kernels

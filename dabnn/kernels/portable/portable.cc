@@ -1,8 +1,9 @@
+// The portable set: plain C++, which runs on any CPU.
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "portable/reference.h"
+#include "portable/products.h"
 
 namespace dabnn::kernels {
 namespace {
@@ -19,7 +20,22 @@ float finish_value(float v, const Epilogue& e, std::size_t p, std::size_t c) {
   return v;
 }
 
-void pair(const PairTask& task) { reference::pair(task, 1); }
+void finish(const FinishTask& task, const Epilogue& epilogue) {
+  const Epilogue e = epilogue;  // a copy, which the stores can't alias
+  for (std::size_t p = 0; p < task.pixels; ++p) {
+    for (std::size_t first = 0; first < task.channels; first += 8) {
+      const std::size_t count = std::min<std::size_t>(8, task.channels - first);
+      unsigned byte = 0;
+      for (std::size_t c = first; c < first + count; ++c) {
+        const float v = finish_value(task.input[p * task.stride + c], e, p, c);
+        if (e.output != nullptr) e.output[p * e.output_stride + c] = v;
+        if (e.bits != nullptr) byte |= static_cast<unsigned>(v >= e.threshold[c]) << (c - first);
+      }
+      if (e.bits == nullptr) continue;
+      e.bits[p * e.bits_stride + first / 8] = (byte ^ e.inverted[first / 8]) & ((1U << count) - 1);
+    }
+  }
+}
 
 void pool(const PoolTask& task) {
   for (std::size_t p = 0; p < task.pixels; ++p) {
@@ -56,70 +72,9 @@ void interleave(const InterleaveTask& task) {
   }
 }
 
-template <std::size_t kIndex>
-void conv(const ConvTask& task, const Epilogue& epilogue);
-
-constexpr std::array<ConvKernel, 5> kConv{{
-    {"float_1x16_portable", Arithmetic::kFloat, 1, 16, conv<0>},
-    {"depthwise_1x16_portable", Arithmetic::kDepthwise, 1, 16, conv<1>},
-    {"int8_1x16_portable", Arithmetic::kInt8, 1, 16, conv<2>},
-    {.name = "binary_1x16_portable",
-     .arithmetic = Arithmetic::kBinary,
-     .tile_pixels = 1,
-     .tile_channels = 16,
-     .run = conv<3>,
-     .pair = pair,
-     .sum_terms = portable_sum_terms},
-    {"binary_depthwise_1x16_portable", Arithmetic::kBinaryDepthwise, 1, 16, conv<4>},
-}};
-
-template <std::size_t kIndex>
-void conv(const ConvTask& task, const Epilogue& epilogue) {
-  reference::conv(kConv[kIndex], task, epilogue);
-}
-
 }  // namespace
 
-void portable_sum_terms(const TermTask& task) {
-  for (std::size_t i = 0; i < task.positions; ++i) {
-    std::int32_t sum = 0;
-    for (std::size_t t = 0; t < task.tap_count; ++t) sum += task.counts[i + task.taps[t]];
-    task.terms[i] = static_cast<float>(2 * sum);
-  }
-}
-
-void reference::finish(const FinishTask& task, const Epilogue& epilogue) {
-  const Epilogue e = epilogue;  // a copy, which the stores can't alias
-  for (std::size_t p = 0; p < task.pixels; ++p) {
-    for (std::size_t first = 0; first < task.channels; first += 8) {
-      const std::size_t count = std::min<std::size_t>(8, task.channels - first);
-      unsigned byte = 0;
-      for (std::size_t c = first; c < first + count; ++c) {
-        const float v = finish_value(task.input[p * task.stride + c], e, p, c);
-        if (e.output != nullptr) e.output[p * e.output_stride + c] = v;
-        if (e.bits != nullptr) byte |= static_cast<unsigned>(v >= e.threshold[c]) << (c - first);
-      }
-      if (e.bits == nullptr) continue;
-      e.bits[p * e.bits_stride + first / 8] = (byte ^ e.inverted[first / 8]) & ((1U << count) - 1);
-    }
-  }
-}
-
-void reference::pair(const PairTask& task, std::size_t copies) {
-  std::uint32_t* out = task.paired;
-  for (std::size_t i = 0; i < task.positions; ++i) {
-    task.counts[i] = 0;
-    for (std::size_t w = 0; w < task.words; ++w) {
-      auto word = load_unaligned<std::uint64_t>(task.bits + i * task.stride + 8 * w);
-      if (w + 1 == task.words) word &= task.last_word_mask;
-      const auto ta = static_cast<std::uint32_t>(word ^ (word >> 32));
-      out = std::fill_n(std::fill_n(out, copies, static_cast<std::uint32_t>(word)), copies, ta);
-      task.counts[i] += std::popcount(ta);
-    }
-  }
-}
-
-constinit const KernelSet kPortable{"portable", 0,        kConv,     reference::finish,
+constinit const KernelSet kPortable{"portable", 0,        kPortableProducts, finish,
                                     pool,       quantize, interleave};
 
 }  // namespace dabnn::kernels

@@ -6,6 +6,8 @@
 
 namespace dabnn::kernels {
 
+constexpr std::size_t kMaxTileChannels = 64;
+
 struct Filled {
   constexpr explicit Filled(float value) : values() {
     for (float& x : values) x = value;
@@ -96,13 +98,13 @@ DABNN_INLINE void finish_tile(Tile<V, kRows, kVectors>& tile, const Epilogue& e,
 
 // Adds the terms of the pairing identity to a tile of Σ popcount(h), and finishes it.
 template <class V, int kRows, int kVectors>
-DABNN_INLINE void finish_binary_tile(Tile<V, kRows, kVectors>& tile, const ConvTask& task,
+DABNN_INLINE void finish_binary_tile(Tile<V, kRows, kVectors>& tile, const PairedTask& task,
                                      const Epilogue& epilogue, std::size_t pixel) {
   DABNN_UNROLLED(r, kRows) {
     const auto term = V::splat(task.terms[task.positions[pixel + r]]);
-    const float* base = task.base + task.base_rows[pixel + r];
+    const float* addends = task.float_addends(pixel + r);
     DABNN_UNROLLED(v, kVectors) {
-      const auto known = V::add(term, V::load(base + v * V::kLanes));
+      const auto known = V::add(term, V::load(addends + v * V::kLanes));
       tile[r][v] = V::multiply_add(tile[r][v], V::splat(-4), known);
     }
   }

@@ -5,13 +5,16 @@
 
 namespace dabnn::kernels {
 
-template <class V, int kVectors, Arithmetic kKind>
+template <class V, int kVectors, bool kDepthwise>
 struct FloatConv {
-  static constexpr Arithmetic kArithmetic = kKind;
+  static constexpr Operation kOperation{Element::kFloat, Element::kFloat, kDepthwise};
+  static constexpr int kLanes = V::kLanes;
+  static constexpr int kInstructions = 1;
+  static constexpr int kUnitBytes = sizeof(float);
   static constexpr int kChannels = kVectors * V::kLanes;
 
   template <int kRows>
-  DABNN_INLINE static void tile(const ConvTask& task, const Epilogue& e, std::size_t pixel) {
+  DABNN_INLINE static void tile(const TapTask& task, const Epilogue& e, std::size_t pixel) {
     const std::uint8_t* rows[kRows];
     locate_rows(task, pixel, rows);
     Tile<V, kRows, kVectors> sums;
@@ -20,27 +23,26 @@ struct FloatConv {
     const Run* run = task.runs;
     do {
       std::size_t at = run->offset;
-      const std::size_t end = at + sizeof(float) * run->steps;
+      const std::size_t end = at + sizeof(float) * run->units;
       do {
         typename V::Floats w[kVectors];
         DABNN_UNROLLED(v, kVectors) w[v] = V::load(weights + v * V::kLanes);
         DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, kVectors) {
           const auto* x = reinterpret_cast<const float*>(rows[r] + at);
-          const auto input =
-              kKind == Arithmetic::kFloat ? V::splat(*x) : V::load(x + v * V::kLanes);
+          const auto input = kDepthwise ? V::load(x + v * V::kLanes) : V::splat(*x);
           sums[r][v] = V::multiply_add(input, w[v], sums[r][v]);
         }
         weights += kChannels;
         at += sizeof(float);
-      } while (kKind == Arithmetic::kFloat && at != end);
+      } while (!kDepthwise && at != end);
     } while (++run != task.runs + task.run_count);
     finish_tile<V>(sums, e, pixel);
   }
 };
 
 template <class V, int kVectors>
-using BroadcastConv = FloatConv<V, kVectors, Arithmetic::kFloat>;
+using BroadcastConv = FloatConv<V, kVectors, false>;
 template <class V, int kVectors>
-using DepthwiseConv = FloatConv<V, kVectors, Arithmetic::kDepthwise>;
+using DepthwiseConv = FloatConv<V, kVectors, true>;
 
 }  // namespace dabnn::kernels

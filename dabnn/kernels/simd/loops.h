@@ -11,7 +11,7 @@ void sum_terms(const TermTask& given) {
   constexpr int kVectors = 2;
   constexpr std::size_t kBlock = std::size_t{kVectors} * V::kLanes;
   const TermTask task = given;
-  if (task.positions < kBlock) return portable_sum_terms(task);
+  if (task.positions < kBlock) return sum_terms_one_by_one(task);
   for (std::size_t next = 0; next < task.positions; next += kBlock) {
     // The last block overlaps the one before.
     const std::size_t first = next + kBlock < task.positions ? next : task.positions - kBlock;

@@ -1,3 +1,4 @@
+// Pooling for any vector: a row of output at a time, with channels in the lanes.
 #pragma once
 
 #include "simd/tile.h"
@@ -38,7 +39,7 @@ struct PoolBlock {
   }
 
   DABNN_INLINE static void pool_row(const PoolTask& task, std::size_t channel) {
-    const std::size_t step = task.dilation * task.stride;
+    const std::size_t column_stride = task.dilation * task.stride;
     // A window's last column is often the next one's first, so it is kept.
     std::size_t kept_at = SIZE_MAX;
     Block kept = {};
@@ -47,14 +48,14 @@ struct PoolBlock {
       std::size_t at = span.first * task.stride + channel;
       std::size_t left = span.count;
       if (at == kept_at && left > 0) {
-        at += step;
+        at += column_stride;
         --left;
       } else {
         clear(kept);
       }
       Block pooled;
       DABNN_UNROLLED(v, kVectors) pooled[v] = kept[v];
-      for (; left > 1; --left, at += step) add_column(task, at, pooled);
+      for (; left > 1; --left, at += column_stride) add_column(task, at, pooled);
       kept_at = left > 0 ? at : SIZE_MAX;
       clear(kept);
       if (left > 0) add_column(task, at, kept);

@@ -4,7 +4,11 @@
 // are forced inline: a copy compiled for one instruction set must never stand in for another's.
 #pragma once
 
+#include <array>
+
 #include "kernel_set.h"
+#include "layouts/direct.h"
+#include "layouts/pairing.h"
 #include "unaligned.h"
 
 // A tile stays in registers only if every loop over it is unrolled.
@@ -19,7 +23,7 @@ template <class V, int kRows, int kVectors>
 using Tile = typename V::Floats[kRows][kVectors];
 
 template <int kRows>
-DABNN_INLINE void locate_rows(const ConvTask& task, std::size_t pixel,
+DABNN_INLINE void locate_rows(const TapTask& task, std::size_t pixel,
                               const std::uint8_t* (&rows)[kRows]) {
   DABNN_UNROLLED(r, kRows) rows[r] = task.input + task.positions[pixel + r] * task.position_bytes;
 }
@@ -33,27 +37,32 @@ DABNN_INLINE void tiles_from(std::size_t pixel, const Task& task, const Epilogue
   if constexpr (kRows > 1) tiles_from<Kernel, (kRows > 4 ? kRows / 2 : 1)>(pixel, task, epilogue);
 }
 
-template <class Kernel, int kRows>
-void run_tiles(const ConvTask& task, const Epilogue& epilogue) {
+template <class Kernel, int kRows, class Task>
+void run_tiles(const Task& task, const Epilogue& epilogue) {
   tiles_from<Kernel, kRows>(0, task, epilogue);
 }
 
-// Describes `Kernel`, which has a `tile` function, its arithmetic and its number of channels.
 template <class Kernel, int kRows>
-constexpr ConvKernel describe(const char* name) {
-  ConvKernel kernel{name, Kernel::kArithmetic, kRows, Kernel::kChannels, run_tiles<Kernel, kRows>};
-  if constexpr (Kernel::kArithmetic == Arithmetic::kInt8) {
-    kernel.depth = Kernel::kDepth;
-    kernel.unsigned_input = Kernel::kUnsignedInput;
-  }
-  if constexpr (Kernel::kArithmetic == Arithmetic::kBinary) {
-    kernel.copies = Kernel::kCopies;
-    kernel.max_steps = Kernel::kMaxSteps;
-    if constexpr (requires { Kernel::kBaseOrigin; }) kernel.base_origin = Kernel::kBaseOrigin;
-    kernel.pair = Kernel::pair;
-    kernel.sum_terms = Kernel::sum_terms;
-  }
-  return kernel;
+constexpr TileLoop kTileLoop{{kRows, Kernel::kChannels}, Kernel::kLanes, Kernel::kInstructions};
+
+// These two make a kernel of a struct that has a `tile` function and the constants that they name.
+template <class Kernel, int kRows>
+consteval DirectKernel direct_kernel(const char* name) {
+  return {name, Kernel::kOperation, kTileLoop<Kernel, kRows>, Kernel::kUnitBytes,
+          run_tiles<Kernel, kRows>};
+}
+
+template <class Kernel, int kRows>
+consteval PairingKernel pairing_kernel(const char* name) {
+  return {name,
+          {kTileLoop<Kernel, kRows>, Kernel::pair, Kernel::sum_terms, run_tiles<Kernel, kRows>,
+           Kernel::kCopies, Kernel::kMaxUnits, Kernel::kAddendOrigin}};
+}
+
+// Lists kernels for a KernelSet.
+template <class... Kernels>
+consteval std::array<const ProductKernel*, sizeof...(Kernels)> list_of(const Kernels&... kernels) {
+  return {&kernels...};
 }
 
 }  // namespace dabnn::kernels

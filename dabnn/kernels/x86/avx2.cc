@@ -1,5 +1,4 @@
-#include <array>
-
+// The kernels for AVX2 with FMA, which nearly every x86-64 CPU in use has.
 #include "simd/finish.h"
 #include "simd/float_conv.h"
 #include "simd/int8_conv.h"
@@ -12,11 +11,13 @@ namespace {
 
 // AVX2 has no popcount, so each half of a byte is looked up. That makes pairing worth all the more.
 struct BinaryConv {
-  static constexpr Arithmetic kArithmetic = Arithmetic::kBinary;
+  static constexpr int kLanes = Avx2::kLanes;
+  static constexpr int kInstructions = 11;
   static constexpr int kVectors = 2;
   static constexpr int kChannels = kVectors * Avx2::kLanes;
   static constexpr int kCopies = 1;
-  static constexpr std::uint32_t kMaxSteps = UINT32_MAX;
+  static constexpr std::uint32_t kMaxUnits = UINT32_MAX;
+  static constexpr float kAddendOrigin = 0;
   static constexpr auto pair = pair_once<Avx2>;
   static constexpr auto sum_terms = kernels::sum_terms<Avx2>;
 
@@ -34,7 +35,7 @@ struct BinaryConv {
                                    const std::uint8_t* (&rows)[kRows], const Run& run,
                                    const std::uint8_t*& weights) {
     std::size_t at = run.offset;
-    for (std::uint32_t step = 0; step < run.steps; ++step, at += 8, weights += 8 * kChannels) {
+    for (std::uint32_t unit = 0; unit < run.units; ++unit, at += 8, weights += 8 * kChannels) {
       DABNN_UNROLLED(r, kRows) {
         const __m256i a2 = _mm256_set1_epi32(load_unaligned<int>(rows[r] + at));
         const __m256i ta = _mm256_set1_epi32(load_unaligned<int>(rows[r] + at + 4));
@@ -48,7 +49,7 @@ struct BinaryConv {
   }
 
   template <int kRows>
-  DABNN_INLINE static void tile(const ConvTask& task, const Epilogue& e, std::size_t pixel) {
+  DABNN_INLINE static void tile(const PairedTask& task, const Epilogue& e, std::size_t pixel) {
     const std::uint8_t* rows[kRows];
     locate_rows(task, pixel, rows);
     Tile<Avx2, kRows, kVectors> counts = {};
@@ -56,9 +57,9 @@ struct BinaryConv {
     const Run* const end = task.runs + task.run_count;
     for (const Run* run = task.runs; run != end;) {
       __m256i bytes[kRows][kVectors] = {};
-      for (std::uint32_t room = kMaxBinaryRunSteps; run != end && run->steps <= room; ++run) {
+      for (std::uint32_t room = kMaxPairedRunUnits; run != end && run->units <= room; ++run) {
         add_run(bytes, rows, *run, weights);
-        room -= run->steps;
+        room -= run->units;
       }
       DABNN_UNROLLED(r, kRows) DABNN_UNROLLED(v, kVectors) {
         const __m256i halves = _mm256_maddubs_epi16(bytes[r][v], _mm256_set1_epi8(1));
@@ -75,7 +76,8 @@ struct WideningDot {
     __m256i low;
     __m256i high;
   };
-  static constexpr bool kUnsignedInput = false;
+  static constexpr Element kInput = Element::kInt8;
+  static constexpr int kInstructions = 4;
 
   DABNN_INLINE static Sums zero() { return {_mm256_setzero_si256(), _mm256_setzero_si256()}; }
   DABNN_INLINE static Sums load_weights(const std::uint8_t* from) {
@@ -89,9 +91,9 @@ struct WideningDot {
     sums.low = _mm256_add_epi32(sums.low, _mm256_madd_epi16(x, w.low));
     sums.high = _mm256_add_epi32(sums.high, _mm256_madd_epi16(x, w.high));
   }
-  DABNN_INLINE static Avx2::Floats total(const Sums& sums, const std::int32_t* base) {
+  DABNN_INLINE static Avx2::Floats total(const Sums& sums, const std::int32_t* addends) {
     const __m256i both = _mm256_permute4x64_epi64(_mm256_hadd_epi32(sums.low, sums.high), 0xD8);
-    return _mm256_cvtepi32_ps(_mm256_add_epi32(both, Avx2::load_integers(base)));
+    return _mm256_cvtepi32_ps(_mm256_add_epi32(both, Avx2::load_integers(addends)));
   }
 };
 
@@ -111,16 +113,15 @@ void quantize(const QuantizeTask& task) {
   });
 }
 
-constexpr std::array kConv{
-    describe<BinaryConv, 2>("binary_2x16_avx2"),
-    describe<BroadcastConv<Avx2, 2>, 6>("float_6x16_avx2"),
-    describe<DepthwiseConv<Avx2, 2>, 4>("depthwise_4x16_avx2"),
-    describe<Int8Conv<Avx2, WideningDot, 1>, 4>("int8_4x8_avx2"),
-};
+constexpr auto kBinary = pairing_kernel<BinaryConv, 2>("binary_2x16_avx2");
+constexpr auto kFloat = direct_kernel<BroadcastConv<Avx2, 2>, 6>("float_6x16_avx2");
+constexpr auto kDepthwise = direct_kernel<DepthwiseConv<Avx2, 2>, 4>("depthwise_4x16_avx2");
+constexpr auto kInt8 = direct_kernel<Int8Conv<Avx2, WideningDot, 1>, 4>("int8_4x8_avx2");
+constexpr auto kProducts = list_of(kBinary, kFloat, kDepthwise, kInt8);
 
 }  // namespace
 
-constinit const KernelSet kAvx2{"avx2",        kHasAvx2, kConv,           finish<Avx2, 2, 1>,
-                                pool<Avx2, 4>, quantize, interleave<Avx2>};
+extern constinit const KernelSet kAvx2{"avx2",        kHasAvx2, kProducts,       finish<Avx2, 2, 1>,
+                                       pool<Avx2, 4>, quantize, interleave<Avx2>};
 
 }  // namespace dabnn::kernels

@@ -1,6 +1,4 @@
 // The paired loop on AVX-512: the select is one VPTERNLOG, and VPOPCNTD counts whole lanes.
-#include <array>
-
 #include "simd/finish_tile.h"
 #include "simd/loops.h"
 #include "x86/vector_avx512.h"
@@ -12,14 +10,16 @@ struct Vpopcnt : Avx512 {};
 
 template <int kVectors>
 struct BinaryConv {
-  static constexpr Arithmetic kArithmetic = Arithmetic::kBinary;
+  static constexpr int kLanes = Avx512::kLanes;
+  static constexpr int kInstructions = 4;
   static constexpr int kChannels = kVectors * Avx512::kLanes;
   static constexpr int kCopies = 1;
-  static constexpr std::uint32_t kMaxSteps = UINT32_MAX;
+  static constexpr std::uint32_t kMaxUnits = UINT32_MAX;
+  static constexpr float kAddendOrigin = 0;
   static constexpr auto pair = pair_once<Vpopcnt>;
   static constexpr auto sum_terms = kernels::sum_terms<Vpopcnt>;
 
-  // In assembly, since GCC otherwise moves the sums between registers on every step.
+  // In assembly, since GCC otherwise moves the sums between registers on every unit.
   DABNN_INLINE static void accumulate(__m512i& count, __m512i a2, __m512i ta, __m512i w1,
                                       __m512i nw) {
     __m512i h;
@@ -32,7 +32,7 @@ struct BinaryConv {
   }
 
   template <int kRows>
-  DABNN_INLINE static void tile(const ConvTask& task, const Epilogue& e, std::size_t pixel) {
+  DABNN_INLINE static void tile(const PairedTask& task, const Epilogue& e, std::size_t pixel) {
     const std::uint8_t* rows[kRows];
     locate_rows(task, pixel, rows);
     __m512i counts[kRows][kVectors];
@@ -41,7 +41,7 @@ struct BinaryConv {
     const Run* run = task.runs;
     do {
       std::size_t at = run->offset;
-      const std::size_t end = at + std::size_t{8} * run->steps;
+      const std::size_t end = at + std::size_t{8} * run->units;
       do {
         __m512i w[2 * kVectors];
         DABNN_UNROLLED(v, 2 * kVectors) w[v] = _mm512_loadu_si512(weights + 64 * v);
@@ -60,14 +60,13 @@ struct BinaryConv {
   }
 };
 
-constexpr std::array kConv{
-    describe<BinaryConv<4>, 4>("binary_4x64_avx512_vpopcnt"),
-    describe<BinaryConv<2>, 8>("binary_8x32_avx512_vpopcnt"),
-    describe<BinaryConv<1>, 8>("binary_8x16_avx512_vpopcnt"),
-};
+constexpr auto kBinary64 = pairing_kernel<BinaryConv<4>, 4>("binary_4x64_avx512_vpopcnt");
+constexpr auto kBinary32 = pairing_kernel<BinaryConv<2>, 8>("binary_8x32_avx512_vpopcnt");
+constexpr auto kBinary16 = pairing_kernel<BinaryConv<1>, 8>("binary_8x16_avx512_vpopcnt");
+constexpr auto kProducts = list_of(kBinary64, kBinary32, kBinary16);
 
 }  // namespace
 
-constinit const KernelSet kAvx512Vpopcnt{"avx512_vpopcnt", kHasAvx512Vpopcnt, kConv};
+extern constinit const KernelSet kAvx512Vpopcnt{"avx512_vpopcnt", kHasAvx512Vpopcnt, kProducts};
 
 }  // namespace dabnn::kernels

@@ -1,0 +1,55 @@
+#include "encoding_plan.h"
+
+#include "operator_registry.h"
+
+namespace dabnn {
+namespace {
+
+ValueId request_value(TensorId id, Coding coding, EncodingPlan::TensorPlan& tensor,
+                      std::vector<Value>& values) {
+  if (coding.encoding.is_float()) {
+    tensor.needs_floats = true;
+    return id;
+  }
+  for (const ValueId known : tensor.coded) {
+    if (values[known].coding == coding) return known;
+  }
+  tensor.coded.push_back(values.size());
+  values.push_back({id, std::move(coding)});
+  return tensor.coded.back();
+}
+
+}  // namespace
+
+Result<EncodingPlan> plan_encodings(Network& network, const Links& links,
+                                    const kernels::Registry& registry) {
+  Graph& graph = network.graph;
+  std::vector<Value>& values = network.values;
+  for (TensorId id = 0; id < graph.tensors.size(); ++id) values.push_back({id});
+  EncodingPlan plan;
+  plan.nodes.resize(graph.nodes.size());
+  plan.tensors.resize(graph.tensors.size());
+  for (const Port& port : graph.outputs) plan.tensors[port.tensor].needs_floats = true;
+
+  // Backwards, so that all uses of a node's result are known when it is reached.
+  for (std::size_t i = graph.nodes.size(); i-- > 0;) {
+    Node& node = graph.nodes[i];
+    EncodingPlan::TensorPlan& result = plan.tensors[node.output];
+    result.needs_floats |= node.checks_integers;
+    NodeSetting setting{graph.input_shapes(node), graph.shape(node.output), nullptr, registry};
+    if (!result.needs_floats && result.coded.size() == 1 &&
+        links.only_reader(node.inputs[0]) == i && values[result.coded[0]].coding.is_bits()) {
+      setting.only_bits_wanted = &values[result.coded[0]].coding;
+    }
+    auto& [op, inputs] = plan.nodes[i];
+    op = std::visit([&](auto& kind) { return make_operator(kind, node, setting); }, node.op);
+    DABNN_RETURN_IF_ERROR(network.budget.take(op->packed_bytes()));
+    for (const TensorId id : node.inputs) {
+      inputs.push_back(
+          request_value(id, op->input_coding(inputs.size()), plan.tensors[id], values));
+    }
+  }
+  return plan;
+}
+
+}  // namespace dabnn

@@ -1,0 +1,12 @@
+// Makes layers of a graph's nodes. A layer with an epilogue takes over the element-wise operators,
+// the shortcut, the pooling and the binarizing that follow it, so their tensors are never stored.
+#pragma once
+
+#include "network.h"
+
+namespace dabnn {
+
+// Fills in the network's values and layers from its graph.
+Status fuse(Network& network, const kernels::Registry& registry);
+
+}  // namespace dabnn

@@ -1,0 +1,43 @@
+#include "network.h"
+
+#include "fusion.h"
+#include "homes.h"
+
+namespace dabnn {
+namespace {
+
+// What the compiler itself keeps. Operators declare the rest.
+Status take_bookkeeping(const Graph& graph, MemoryBudget& budget) {
+  // Each operand may become a layer that encodes or copies it, and that repeats a name.
+  std::uint64_t longest_name = 0;
+  const auto measure = [&](const auto& items) {
+    for (const auto& item : items) {
+      longest_name = std::max<std::uint64_t>(longest_name, item.name.size());
+    }
+  };
+  measure(graph.nodes);
+  measure(graph.names);
+  measure(graph.inputs);
+  constexpr std::uint64_t kObjectBytes = 2048;  // a layer, its operator, its step and its values
+  std::uint64_t layers = graph.outputs.size();
+  for (const Node& node : graph.nodes) layers += 1 + node.inputs.size();
+  DABNN_RETURN_IF_ERROR(budget.take(layers * (kObjectBytes + 4 * longest_name)));
+  for (const Tensor& tensor : graph.tensors) {
+    DABNN_RETURN_IF_ERROR(budget.take(std::uint64_t{sizeof(float)} * tensor.constant.size()));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Network> compile(Graph graph, const kernels::Registry& registry, const Limits& limits) {
+  Network network(limits);
+  network.graph = std::move(graph);
+  DABNN_RETURN_IF_ERROR(take_bookkeeping(network.graph, network.budget));
+  DABNN_RETURN_IF_ERROR(fuse(network, registry));
+  find_homes(network, registry);
+  for (Layer& layer : network.layers) layer.op->pack();
+  return network;
+}
+
+}  // namespace dabnn

@@ -1,0 +1,82 @@
+// A network is a graph made ready for this CPU, but for no particular size: its nodes are fused
+// into layers, each value has an encoding, and the weights are packed. That is done once, when a
+// model is loaded. plan.h then makes steps of it for a set of shapes.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "dabnn/model.h"
+#include "graph.h"
+#include "memory_budget.h"
+#include "operator.h"
+
+namespace dabnn {
+
+// A value is a tensor in one coding. The floats have their tensors' numbers, and the rest follow.
+using ValueId = TensorId;
+
+struct Value {
+  TensorId tensor = 0;
+  Coding coding;
+};
+
+struct Layer {
+  LayerInfo info;  // all that doesn't depend on shapes
+  OperatorPointer op;
+  std::vector<ValueId> inputs;
+  std::optional<ValueId> shortcut;
+  std::vector<ValueId> outputs;  // of one tensor; the floats, if it writes them, come first
+
+  // Calls `visit(value)` for all that it reads or writes.
+  template <class Visit>
+  void for_each_value(Visit visit) const {
+    for (const ValueId id : inputs) visit(id);
+    if (shortcut) visit(*shortcut);
+    for (const ValueId id : outputs) visit(id);
+  }
+};
+
+// A run's blocks of memory: these two, then the caller's inputs, then the caller's outputs.
+constexpr std::size_t kArenaSlot = 0;
+constexpr std::size_t kConstantSlot = 1;
+constexpr std::size_t kFirstPortSlot = 2;
+
+// Whose memory a value lies in.
+struct Home {
+  std::optional<ValueId> inside;  // the value whose memory it shares
+  bool is_part = false;           // it is some of that value's channels
+  bool has_parts = false;
+  std::size_t slot = kArenaSlot;
+  std::size_t offset = 0;  // in bytes: within the constants, or for a part within a pixel
+};
+
+struct Homes {
+  // The value that owns the memory in which this one lies.
+  ValueId root(ValueId id) const {
+    while (const auto inside = of[id].inside) id = *inside;
+    return id;
+  }
+  bool owns_arena_memory(ValueId id) const { return !of[id].inside && of[id].slot == kArenaSlot; }
+
+  std::vector<Home> of;                     // by value
+  std::vector<std::vector<ValueId>> joins;  // for each concatenation, its parts in order
+};
+
+struct Network {
+  explicit Network(const Limits& given) : limits(given), budget(given) {}
+
+  // Operators refer to its nodes. It no longer has its constants, nor the weights that are packed.
+  Graph graph;
+  std::vector<Value> values;
+  std::vector<Layer> layers;  // in the order that they run
+  Homes homes;
+  std::vector<float> constants;
+  Limits limits;
+  MemoryBudget budget;  // what all this has taken
+};
+
+// `graph` has passed validation.
+Result<Network> compile(Graph graph, const kernels::Registry& registry, const Limits& limits);
+
+}  // namespace dabnn

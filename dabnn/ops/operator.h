@@ -1,0 +1,82 @@
+// An operator is the runtime's side of one layer. It lives through three phases:
+//
+//  1. The compiler asks it in what form it reads its inputs, and what it can take over from the
+//     nodes after it.
+//  2. `pack` lays its weights out for its kernel, once. The result serves any size of image.
+//  3. `plan` gives a step for one set of shapes and one place in memory, as often as it is asked.
+//
+// Before `pack` and before `plan` it declares its memory, so that a model is refused before that is
+// allocated. Its constructor allocates no more than a copy of its node would.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "channel_program.h"
+#include "coding.h"
+#include "registry.h"
+#include "step.h"
+
+namespace dabnn {
+
+struct PlacedTensor {
+  Shape shape;
+  View view;
+  const Coding* coding = nullptr;
+};
+
+// A layer's operands for one set of shapes. The outputs are one tensor, in each coding that the
+// layer writes.
+struct LayerTensors {
+  std::vector<PlacedTensor> inputs;
+  std::optional<View> shortcut;
+  std::vector<PlacedTensor> outputs;
+};
+
+// What the memory plan may do with a layer's operands.
+enum class Placement : std::uint8_t {
+  kDense,       // each must be a block of its own, with no gaps
+  kStrided,     // its floats may be some of a wider tensor's channels
+  kInPlace,     // that, and its output may overwrite its input
+  kSameMemory,  // its output is its input's memory, so the layer vanishes
+  kSideBySide,  // its output is its inputs' channels in turn, so it vanishes or becomes copies
+};
+
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  virtual Coding input_coding(std::size_t /*input*/) const { return {}; }
+  virtual Placement placement() const { return Placement::kDense; }
+  // Where to fold in the element-wise nodes that follow, or null if it has no epilogue.
+  virtual ChannelProgram* epilogue() { return nullptr; }
+  // Takes over a pooling of its result, if it can and that pays.
+  virtual bool absorb_pool(const Pool& /*pool*/, const Shape& /*result*/) { return false; }
+  // Whether it can write its result in this coding, beside the floats or in their place.
+  virtual bool can_write(const Coding& /*coding*/) const { return false; }
+
+  // At most what it keeps, with its codings and all that its epilogue may absorb.
+  virtual std::uint64_t packed_bytes() const = 0;
+  // It frees those of its node's weights that it no longer needs.
+  virtual void pack() {}
+
+  // At most what `plan` allocates.
+  virtual std::uint64_t table_bytes(const LayerTensors& tensors) const = 0;
+  // The operator outlives the step.
+  virtual Result<StepPointer> plan(const LayerTensors& tensors) const = 0;
+};
+
+using OperatorPointer = std::unique_ptr<Operator>;
+
+// What is known of a node when its operator is made.
+struct NodeSetting {
+  // The sizes in the file. They guide the choice of a kernel, but nothing is packed by them, except
+  // by the channels of a tensor that meets weights.
+  std::vector<Shape> inputs;
+  Shape output;
+  // If the node is its input's one reader, and all readers of its result want the same bits: those.
+  const Coding* only_bits_wanted = nullptr;
+  kernels::Registry registry;
+};
+
+}  // namespace dabnn

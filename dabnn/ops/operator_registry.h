@@ -1,0 +1,42 @@
+// Which operator runs each kind of node. A kind that has no line here doesn't compile.
+//
+// Each function is defined in its operator's file. The node outlives the operator.
+#pragma once
+
+#include "graph.h"
+#include "operator.h"
+
+namespace dabnn {
+
+// The plain loop in common/reference, on one thread, for nodes that have no kernel of their own.
+OperatorPointer make_reference(const Node& node, Placement placement = Placement::kDense);
+
+template <class Kind>
+concept RunsOnReference =
+    std::same_as<Kind, Unary> || std::same_as<Kind, Combine> || std::same_as<Kind, Select> ||
+    std::same_as<Kind, Lookup> || std::same_as<Kind, Reduce> || std::same_as<Kind, Softmax> ||
+    std::same_as<Kind, TopK> || std::same_as<Kind, Slice> || std::same_as<Kind, Pad> ||
+    std::same_as<Kind, Resample>;
+
+OperatorPointer make_operator(RunsOnReference auto& /*op*/, const Node& node,
+                              const NodeSetting& /*setting*/) {
+  return make_reference(node);
+}
+OperatorPointer make_operator(Conv& op, const Node& node, const NodeSetting& setting);
+OperatorPointer make_operator(MatMul& op, const Node& node, const NodeSetting& setting);
+OperatorPointer make_operator(Pool& op, const Node& node, const NodeSetting& setting);
+OperatorPointer make_operator(Reshape& op, const Node& node, const NodeSetting& setting);
+OperatorPointer make_operator(Transpose& op, const Node& node, const NodeSetting& setting);
+OperatorPointer make_operator(Concat& op, const Node& node, const NodeSetting& setting);
+OperatorPointer make_operator(Gather& op, const Node& node, const NodeSetting& setting);
+
+// The layers that the compiler adds.
+
+// An epilogue with nothing before it: element-wise operators, binarizing, or a strided copy. With
+// `channels` of 1 it takes any number, and treats them all alike.
+OperatorPointer make_chain(std::size_t channels, const kernels::Registry& registry);
+OperatorPointer make_quantize(const kernels::Registry& registry);
+// Fails the run if its input holds a number too large to be an exact integer. It has no output.
+OperatorPointer make_integer_check();
+
+}  // namespace dabnn

@@ -1,0 +1,136 @@
+#include "product/column_packer.h"
+
+#include "bits.h"
+#include "product/packed_weights.h"
+
+namespace dabnn {
+namespace {
+
+// A panel fits the L2 cache of a little core.
+std::size_t choose_panel_blocks(const Product& product) {
+  constexpr std::uint64_t kPanelBytes = 128 * 1024;
+  return std::clamp<std::uint64_t>(kPanelBytes / product.block_bytes, 1,
+                                   product.blocks_per_group());
+}
+
+}  // namespace
+
+std::uint64_t ColumnPacker::bytes(const Product& product, const Geometry& geometry) {
+  if (product.input.is_float()) return 0;
+  const std::uint64_t rows = std::uint64_t{geometry.out_pixels()} * sizeof(std::uint32_t);
+  if (!product.has_offsets) return rows;
+  const std::uint64_t lists =
+      product.group_filters + kernels::kChannelSlack + 2 * product.tile.filters;
+  return rows + lists * sizeof(float) + product.block_bytes + 2 * product.group_inputs;
+}
+
+ColumnPacker::ColumnPacker(const Product& product, const Geometry& geometry,
+                           const MatMul::Bits* bits)
+    : product_(product), bits_(bits), panel_blocks_(choose_panel_blocks(product)) {
+  if (bits != nullptr) addend_rows_.resize(geometry.out_pixels());
+  if (bits == nullptr || !product.has_offsets) return;
+  offsets_.assign(product.group_filters + kernels::kChannelSlack, bits->right.offset[0]);
+  ones_ = AlignedBytes(product.block_bytes);
+  ones_addends_ = AlignedBytes(product.tile.filters * kernels::kAddendBytes);
+  std::vector<std::int32_t> constants(product.tile.filters);
+  pack_bits({filter_of_ones(product).data(), 1}, ones_.data(), constants.data(),
+            ones_addends_.data());
+}
+
+// Scratch memory holds each plane's weights and addends, then a block's constants and plain
+// filters.
+std::uint64_t ColumnPacker::weight_bytes() const {
+  return round_up<std::uint64_t>(panel_blocks_ * product_.block_bytes, kCacheLine);
+}
+
+std::uint64_t ColumnPacker::addend_bytes() const {
+  return round_up(panel_blocks_ * product_.tile.filters * kernels::kAddendBytes, kCacheLine);
+}
+
+std::uint64_t ColumnPacker::scratch_bytes() const {
+  const std::uint64_t planes = bits_ != nullptr ? Coding::encoding_of(bits_->right).planes : 1;
+  const std::uint64_t per_filter =
+      sizeof(std::int32_t) + (bits_ != nullptr ? product_.tap_bytes() : 0);
+  return planes * (weight_bytes() + addend_bytes()) + product_.tile.filters * per_filter;
+}
+
+std::size_t ColumnPacker::count_planes(std::span<const float> values) const {
+  if (bits_ == nullptr || bits_->right.upper_threshold.empty()) return 1;
+  const float lower = bits_->right.threshold[0];
+  const float upper = bits_->right.upper_threshold[0];
+  unsigned between = 0;
+  for (const float x : values) between |= static_cast<unsigned>((x >= lower) != (x >= upper));
+  return 1 + between;
+}
+
+void ColumnPacker::binarize(const float* first_column, std::size_t columns, float threshold,
+                            std::uint8_t* filters) const {
+  const std::size_t depth = product_.group_inputs;
+  const std::size_t stride = product_.group_filters;
+  const std::size_t filter_bytes = product_.tap_bytes();
+  for (std::size_t row = 0; row < depth; row += 8) {
+    const std::size_t count = std::min<std::size_t>(8, depth - row);
+    const unsigned inverted = bits_->right.inverted[0] != 0 ? (1U << count) - 1 : 0;
+    for (std::size_t column = 0; column < columns; ++column) {
+      const float* values = first_column + row * stride + column;
+      unsigned byte = 0;
+      for (std::size_t i = 0; i < count; ++i) {
+        byte |= static_cast<unsigned>(values[i * stride] >= threshold) << i;
+      }
+      filters[column * filter_bytes + row / 8] = byte ^ inverted;
+    }
+  }
+}
+
+void ColumnPacker::pack_bits(const kernels::PlainFilters& filters, std::uint8_t* block,
+                             std::int32_t* constants, std::uint8_t* addends) const {
+  product_.kernel->pack_block(product_.filter, filters, block, constants);
+  const double left_offset = bits_->left.offset[0];
+  for (std::size_t f = 0; f < product_.tile.filters; ++f) {
+    double addend = constants[f];
+    if (left_offset != 0 && f < filters.count) {
+      const auto set = count_bits(filters.data + f * filters.filter_stride, product_.tap_bytes());
+      addend +=
+          left_offset * (2 * static_cast<double>(set) - static_cast<double>(product_.group_inputs));
+    }
+    product_.kernel->pack_addend(addend, addends + f * kernels::kAddendBytes);
+  }
+}
+
+WeightBlocks ColumnPacker::pack(const float* matrix, Range blocks, std::size_t planes,
+                                std::uint8_t* scratch) const {
+  const std::size_t tile = product_.tile.filters;
+  const std::size_t plane_bytes = weight_bytes() + addend_bytes();
+  auto* const constants = reinterpret_cast<std::int32_t*>(scratch + planes * plane_bytes);
+  auto* const plain = reinterpret_cast<std::uint8_t*>(constants + tile);
+  WeightBlocks packed{.blocks = blocks,
+                      .planes = {.count = planes},
+                      .addend_rows = bits_ != nullptr ? addend_rows_.data() : nullptr,
+                      .offsets = offsets_.data(),
+                      .ones = {ones_.data(), ones_addends_.data()}};
+  for (std::size_t plane = 0; plane < planes; ++plane) {
+    std::uint8_t* weights = scratch + plane * plane_bytes;
+    std::uint8_t* addends = weights + weight_bytes();
+    packed.planes.each[plane] = {weights, addends};
+    for (std::size_t block = blocks.begin; block < blocks.end; ++block) {
+      const float* first_column = matrix + block * tile;
+      const std::size_t count = std::min(tile, product_.group_filters - block * tile);
+      if (bits_ == nullptr) {
+        const kernels::PlainFilters columns{reinterpret_cast<const std::uint8_t*>(first_column),
+                                            count, sizeof(float),
+                                            product_.group_filters * sizeof(float)};
+        product_.kernel->pack_block(product_.filter, columns, weights, constants);
+      } else {
+        const Binarizer& right = bits_->right;
+        binarize(first_column, count, (plane == 0 ? right.threshold : right.upper_threshold)[0],
+                 plain);
+        pack_bits({plain, count, product_.tap_bytes()}, weights, constants, addends);
+      }
+      weights += product_.block_bytes;
+      addends += tile * kernels::kAddendBytes;
+    }
+  }
+  return packed;
+}
+
+}  // namespace dabnn

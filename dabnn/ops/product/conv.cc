@@ -1,0 +1,145 @@
+// Convolutions and dense layers: products whose weights are constants, and so are packed at load.
+#include "operator_registry.h"
+#include "product/conv_step.h"
+#include "product/dense_offload.h"
+
+namespace dabnn {
+namespace {
+
+Product product_of(const Conv& conv, const Shape& input, const kernels::Registry& registry) {
+  const std::size_t channels = channel_count(input);
+  Product product{.window = conv.window, .has_offsets = !conv.weight_offset.empty()};
+  if (conv.binarizer) {
+    product.input = Coding::encoding_of(*conv.binarizer);
+    product.whole_levels = Product::has_whole_levels(*conv.binarizer);
+  } else if (conv.quantizer) {
+    product.input = {Element::kInt8};
+    product.zero_point = conv.quantizer->zero_point;
+  }
+  // Offsets need a sum of each window's inputs, which filters with a channel each don't share.
+  product.depthwise = conv.groups > 1 && conv.groups == conv.outputs &&
+                      conv.groups == input.back() && !(conv.binarizer && product.has_offsets);
+  product.groups = product.depthwise ? 1 : conv.groups;
+  product.group_inputs = channels / product.groups;
+  product.group_filters = conv.outputs / product.groups;
+  product.choose_kernel(Geometry::of(conv.window, input).out_pixels(), registry);
+  return product;
+}
+
+class DenseStep final : public ConvStep {
+ public:
+  DenseStep(ProductDriver whole, const PackedWeights& weights, const Conv& conv)
+      : ConvStep(std::move(whole), weights), offload_(conv, driver()) {}
+
+  const DenseWork* dense_work() const override { return &offload_; }
+
+ private:
+  DenseOffload offload_;
+};
+
+class ConvOperator final : public Operator {
+ public:
+  ConvOperator(Conv& conv, const NodeSetting& setting)
+      : conv_(conv),
+        registry_(setting.registry),
+        product_(product_of(conv, setting.inputs[0], registry_)),
+        may_offload_(is_dense(setting.output) &&
+                     DenseOffload::find_obstacle(
+                         conv, product_, Geometry::of(conv.window, setting.inputs[0])) == nullptr),
+        program_(conv.scale, conv.bias) {}
+
+  Coding input_coding(std::size_t /*input*/) const override {
+    if (conv_.binarizer) return Coding::of(*conv_.binarizer);
+    return {.encoding = product_.input, .quantizer = conv_.quantizer.value_or(Quantizer{})};
+  }
+  Placement placement() const override { return Placement::kStrided; }
+  ChannelProgram* epilogue() override { return pooling_ ? &pooling_->program : &program_; }
+
+  bool absorb_pool(const Pool& pool, const Shape& result) override {
+    // A smaller output stays in the L2 cache anyway, and whole bands convolve faster than rows.
+    constexpr std::size_t kLeastBytes = 256 * 1024;
+    constexpr std::int32_t kMostRows = 4;
+    if (pooling_ || element_count(result) * sizeof(float) < kLeastBytes ||
+        pool.window.y.size > kMostRows || pool.window.y.dilation != 1) {
+      return false;
+    }
+    pooling_ = {pool, ChannelProgram(program_.channels)};
+    return true;
+  }
+
+  // A block of a group's channels can write bits only if it starts on a byte.
+  bool can_write(const Coding& coding) const override {
+    if (pooling_) return EpiloguePlan::can_write(pooling_->program, coding);
+    return (product_.groups == 1 || product_.group_filters % 8 == 0) &&
+           EpiloguePlan::can_write(program_, coding);
+  }
+
+  // A pooling that it absorbs has declared its own.
+  std::uint64_t packed_bytes() const override {
+    const std::uint64_t coded_channels = conv_.binarizer ? conv_.binarizer->threshold.size() : 0;
+    return PackedWeights::bytes(product_) + program_.most_bytes() +
+           coded_channels * kBinarizerChannelBytes +
+           (may_offload_ ? conv_.packed_weights.size() : 0);
+  }
+
+  void pack() override {
+    weights_.emplace(conv_, product_);
+    conv_.float_weights = std::vector<float>();
+    // A session that moves the layer to the DSP uploads these.
+    if (!may_offload_) conv_.packed_weights = std::vector<std::uint8_t>();
+  }
+
+  std::uint64_t table_bytes(const LayerTensors& tensors) const override {
+    const PlacedTensor& input = tensors.inputs[0];
+    const Geometry geometry = Geometry::of(conv_.window, input.shape);
+    return ProductDriver::bytes(product_, geometry, input.view) +
+           BorderCorrections::bytes(product_, geometry) + EpiloguePlan::bytes(program_, tensors) +
+           (pooling_ ? Pooler::bytes(pooling_->program, tensors) : 0);
+  }
+
+  Result<StepPointer> plan(const LayerTensors& tensors) const override {
+    const PlacedTensor& input = tensors.inputs[0];
+    const Geometry geometry = Geometry::of(conv_.window, input.shape);
+    DABNN_RETURN_IF_ERROR(ProductDriver::check(product_, geometry, input));
+    ProductDriver driver(product_, geometry, input.view,
+                         {program_, pooling_ ? LayerTensors() : tensors, registry_});
+    if (pooling_) return plan_with_pooling(std::move(driver), tensors);
+    if (is_dense(tensors.outputs[0].shape)) {
+      return StepPointer(std::make_unique<DenseStep>(std::move(driver), *weights_, conv_));
+    }
+    return StepPointer(std::make_unique<ConvStep>(std::move(driver), *weights_));
+  }
+
+ private:
+  struct Pooling {
+    Pool pool;
+    ChannelProgram program;  // what follows it
+  };
+
+  StepPointer plan_with_pooling(ProductDriver driver, const LayerTensors& tensors) const {
+    const Shape& input = tensors.inputs[0].shape;
+    const Shape convolved{input[0], conv_.window.y.outputs(input[1]),
+                          conv_.window.x.outputs(input[2]), conv_.outputs};
+    const Pool& pool = pooling_->pool;
+    Pooler pooler(pool, convolved, {pooling_->program, tensors, registry_}, registry_);
+    const std::size_t ring_rows = std::min<std::int64_t>(pool.window.y.size, convolved[1]);
+    return std::make_unique<PooledConvStep>(std::move(driver), *weights_, std::move(pooler),
+                                            ring_rows);
+  }
+
+  Conv& conv_;
+  kernels::Registry registry_;
+  Product product_;
+  bool may_offload_;
+  ChannelProgram program_;
+  std::optional<Pooling> pooling_;
+  std::optional<PackedWeights> weights_;
+};
+
+}  // namespace
+
+OperatorPointer make_operator(Conv& op, const Node& /*node*/, const NodeSetting& setting) {
+  return std::make_unique<ConvOperator>(op, setting);
+}
+
+}  // namespace dabnn

@@ -1,0 +1,94 @@
+#include "product/dense_offload.h"
+
+#include <algorithm>
+#include <array>
+
+#include "product/packed_weights.h"
+
+namespace dabnn {
+
+const char* DenseOffload::find_obstacle(const Conv& conv, const Product& product,
+                                        const Geometry& geometry) {
+  if (product.input.is_float()) return "it is a float layer; onnx2bnn --int8 would let it move";
+  const Window& window = conv.window;
+  const bool whole_image =
+      !window.has_padding() && window.taps() == geometry.height * geometry.width;
+  if (conv.groups > 1 || (window != Window{} && !whole_image)) {
+    return "it has groups, padding or gaps";
+  }
+  if (!conv.weight_offset.empty()) return "its weights are not symmetric";
+  if (conv.binarizer && !product.whole_levels) return "its input's levels are not symmetric";
+  if (conv.packed_weights.empty()) return "it was loaded as a convolution";
+  return nullptr;
+}
+
+DenseOffload::DenseOffload(const Conv& conv, const ProductDriver& driver)
+    : conv_(conv),
+      driver_(driver),
+      obstacle_(find_obstacle(conv, driver.product(), driver.geometry())) {
+  if (obstacle_ != nullptr) return;
+  const Product& product = driver.product();
+  const Geometry& geometry = driver.geometry();
+  shape_ = {conv.binarizer.has_value(),
+            product.input.planes * geometry.images * geometry.out_pixels(),
+            product.filter.taps() * product.tap_bytes(), product.group_filters};
+}
+
+void DenseOffload::read_filter(std::size_t index, std::uint8_t* bytes) const {
+  read_plain_filter(conv_, driver_.product(), index, bytes);
+}
+
+std::vector<std::int32_t> DenseOffload::constants() const {
+  const std::size_t channels = driver_.product().group_inputs;
+  const std::size_t depth = conv_.weights_per_filter(channels);
+  // The model's input is what is stored plus this: the middle of a channel's two levels, or minus
+  // the zero point.
+  const auto input_offset = [&](std::size_t channel) {
+    return shape_.binary ? static_cast<int>(conv_.binarizer->offset[channel])
+                         : -conv_.quantizer->zero_point;
+  };
+  std::vector<std::int32_t> result;
+  for (std::size_t o = 0; o < shape_.filters; ++o) {
+    std::int64_t constant = shape_.binary ? depth : 0;
+    for (std::size_t tap = o * depth; tap < (o + 1) * depth; tap += channels) {
+      for (std::size_t c = 0; c < channels; ++c) {
+        constant += static_cast<int>(conv_.weight(tap + c)) * input_offset(c);
+      }
+    }
+    result.push_back(static_cast<std::int32_t>(constant));
+  }
+  return result;
+}
+
+void DenseOffload::read_inputs(const Context& context, std::uint8_t* rows,
+                               std::size_t stride) const {
+  const View& input = driver_.input();
+  const std::uint8_t flip = input.encoding.element == Element::kUInt8 ? 0x80 : 0;
+  const std::uint8_t* from = context.data<std::uint8_t>(input);
+  for (std::size_t row = 0; row < shape_.rows; ++row, from += shape_.row_bytes, rows += stride) {
+    std::transform(from, from + shape_.row_bytes, rows,
+                   [flip](std::uint8_t x) { return x ^ flip; });
+  }
+}
+
+void DenseOffload::finish(const Context& context, const std::int32_t* sums, std::size_t stride,
+                          const std::vector<std::int32_t>& constants) const {
+  const kernels::Epilogue epilogue = driver_.epilogue().bind(context);
+  const std::size_t rows = shape_.rows / driver_.input().encoding.planes;
+  const std::size_t last_plane = (shape_.rows - rows) * stride;
+  std::array<float, 256> values;
+  for (std::size_t row = 0; row < rows; ++row, sums += stride) {
+    for (std::size_t first = 0; first < shape_.filters; first += values.size()) {
+      const std::size_t count = std::min(values.size(), shape_.filters - first);
+      for (std::size_t o = first; o < first + count; ++o) {
+        // A differing bit takes 2 off: 1 in each plane, or twice in the only one.
+        const std::int64_t sum =
+            shape_.binary ? -std::int64_t{sums[o]} - sums[last_plane + o] : sums[o];
+        values[o - first] = static_cast<float>(static_cast<std::int32_t>(sum + constants[o]));
+      }
+      driver_.epilogue().finish({values.data(), 0, 1, count}, epilogue.from(row, first));
+    }
+  }
+}
+
+}  // namespace dabnn
