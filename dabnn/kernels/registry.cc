@@ -12,8 +12,8 @@ constexpr std::array kBuilt{&kPortable, &kNeon, &kNeonDotprod, &kNeonI8mm};
 extern const KernelSet kNeon;
 constexpr std::array kBuilt{&kPortable, &kNeon};
 #elif defined(__x86_64__)
-extern const KernelSet kAvx2, kAvxVnni, kAvx512, kAvx512Vnni, kAvx512Vpopcnt;
-constexpr std::array kBuilt{&kPortable, &kAvx2,  &kAvxVnni,
+extern const KernelSet kAvx2, kAvx2Shuffle, kAvxVnni, kAvx512, kAvx512Vnni, kAvx512Vpopcnt;
+constexpr std::array kBuilt{&kPortable, &kAvx2,       &kAvx2Shuffle,  &kAvxVnni,
                             &kAvx512,   &kAvx512Vnni, &kAvx512Vpopcnt};
 #else
 constexpr std::array kBuilt{&kPortable};

@@ -51,7 +51,15 @@ TEST(Registry, UsesPortableKernelsOnlyWhereThereAreNoOthers) {
   }
 }
 
-#if defined(__aarch64__) || defined(__arm__)
+#if defined(__x86_64__)
+TEST(Registry, ChoosesByShapeWithinAnInstructionSet) {
+  const auto avx2 = Registry().up_to("avx2");
+  if (!avx2) GTEST_SKIP() << "this CPU has no AVX2";
+  EXPECT_STREQ(avx2->cheapest({{kBit, kBit}}, layer_of(64)).name(), "binary_8x32_avx2");
+  EXPECT_STREQ(avx2->cheapest({{kBit, kBit}}, layer_of(16)).name(), "binary_2x16_avx2");
+  EXPECT_STREQ(avx2->cheapest({{kBit, kBit}}, layer_of(64, 1)).name(), "binary_2x16_avx2");
+}
+#elif defined(__aarch64__) || defined(__arm__)
 TEST(Registry, ArmHasNeonForDepthwiseLayers) {
   for (const Element element : {kBit, kFloat}) {
     const std::string name = kernel_for(element, {{1, {3}, {3}}, 64, 196}, true).name();
