@@ -26,4 +26,5 @@ def product(request, tmp_path):
     target = request.config.getoption("--target")
     emulator = [] if target == platform.machine() else EMULATORS.get(target, [])
     converter = build / request.config.getoption("--converter") / "bin/onnx2bnn"
-    return Product([converter], [*emulator, build / target / "bin/dabnn"], tmp_path)
+    counter = build / "release/bin/count_allocations" if target == "release" else None
+    return Product([converter], [*emulator, build / target / "bin/dabnn"], tmp_path, counter)

@@ -1,12 +1,21 @@
 """Runs the built programs as a user would, with ONNX Runtime as the oracle."""
 
 import json
+import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
+
+# A sanitizer exits with 1 unless it is told otherwise, and that is also the status of a refusal.
+SANITIZER_STATUS = 86
+SANITIZER_OPTIONS = {
+    name: f"{os.environ.get(name, '')}:exitcode={SANITIZER_STATUS}"
+    for name in ("ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS")
+}
+os.environ |= SANITIZER_OPTIONS
 
 
 class RefusedError(Exception):
@@ -44,6 +53,7 @@ class Product:
     converter: list
     runner: list
     folder: Path
+    allocation_counter: Path | None = None
     report: str = ""
     warnings: str = ""
 
@@ -73,6 +83,9 @@ class Product:
         ]
         arguments += [w for file in files for w in ("--output", file)]
         self.dabnn("run", self.dab, *arguments, *flags)
+        if self.allocation_counter:
+            arrays = [self.folder / f"x{i}.npy" for i in range(len(inputs))]
+            assert call(self.allocation_counter, self.dab, *arrays).stdout == "0\n", "run allocates"
         return [np.load(file) for file in files]
 
     def layers(self):
