@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: ci/test.sh [PART...]
-# Builds and runs every test. The parts are below, and each may need the builds of those before it.
+# Builds and runs the tests. By default the parts are `host` and `arm`. The slower ones, `android`,
+# `sanitizers` and `packages`, need the builds of those two. `all` is all five.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source ci/packages.sh
@@ -8,10 +9,10 @@ source ci/packages.sh
 cross_compilers=(g++-arm-linux-gnueabihf)
 [[ $(uname -m) == aarch64 ]] || cross_compilers+=(g++-aarch64-linux-gnu)
 install_packages "${build_packages[@]}" "${cross_compilers[@]}" qemu-user googletest \
-  libbenchmark-dev libonnx-testdata clang-19 lld-19 llvm-19 libclang-rt-19-dev \
+  libbenchmark-dev libonnx-testdata clang-19 lld-19 llvm-19 \
   default-jdk-headless junit5 aapt zipalign android-framework-res android-liblog-dev \
-  android-platform-frameworks-native-headers android-libnativehelper-dev \
-  python3-dev pkg-config dpkg-dev file git dataset-fashion-mnist
+  android-platform-frameworks-native-headers android-libnativehelper-dev
+[[ ${*:-host} =~ ^(host|arm| )+$ ]] || install_packages "${slow_part_packages[@]}"
 install_python_packages
 use_ccache
 CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
@@ -77,7 +78,8 @@ packages() {
   pytest tests/python/package
 }
 
-(($#)) || set -- host arm android sanitizers packages
+(($#)) || set -- host arm
+[[ $1 != all ]] || set -- host arm android sanitizers packages
 for part in "$@"; do
   echo "== $part, at $SECONDS s"
   case $part in
@@ -86,6 +88,6 @@ for part in "$@"; do
     android) android ;;
     sanitizers) sanitizers ;;
     packages) packages ;;
-    *) echo "The parts are host, arm, android, sanitizers and packages." >&2 && exit 2 ;;
+    *) echo "The parts are host, arm, android, sanitizers and packages, or all." >&2 && exit 2 ;;
   esac
 done

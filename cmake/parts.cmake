@@ -3,6 +3,10 @@
 # A target sees the headers of just the parts that it names, never those of the parts that they use
 # in turn. So an include that crosses the layers in docs/architecture.md doesn't build.
 
+# A unity file names its sources by their full paths. This keeps those out of the programs, and so
+# lets a compiler cache serve another checkout.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+
 # Usage: dabnn_uses(TARGET PART...)
 function(dabnn_uses target)
   target_link_libraries(${target} PRIVATE dabnn_headers)

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Usage: ci/acceptance.sh release|verifier|aarch64|armv7
+# Runs the checks from outside, where they lie beside the repository. Their speed groups are run by
+# hand. `verifier` needs the package that `ci/test.sh packages` installs.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+check=../shared/acceptance/check
+[[ -x $check ]] || exit 0
+case $1 in
+  release) "$check" trained networks exports patterns onnx-suite int8 legacy bad-input ;;
+  *) "$check" trained networks patterns int8 legacy --target "$1" ;;
+esac
