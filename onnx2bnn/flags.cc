@@ -1,7 +1,9 @@
 #include "flags.h"
 
 #include <charconv>
+#include <filesystem>
 #include <iostream>
+#include <set>
 #include <sstream>
 
 #include "errors.h"
@@ -58,6 +60,23 @@ void add_legacy_flags(CLI::App& app, Flags& flags) {
       ->group(group);
 }
 
+// A tensor with external data has an entry whose key is "location". This finds those entries as
+// protobuf writes them, however deep in subgraphs and functions they lie.
+std::set<std::string> external_files(std::span<const std::uint8_t> onnx) {
+  constexpr std::string_view kKey = "\x0A\x08location\x12";
+  std::string_view rest(reinterpret_cast<const char*>(onnx.data()), onnx.size());
+  std::set<std::string> names;
+  for (std::size_t at = 0; (at = rest.find(kKey)) != std::string_view::npos;) {
+    rest.remove_prefix(at + kKey.size());
+    if (rest.size() < 2) break;
+    // The length has seven bits in each byte, and no path needs a third byte.
+    const auto low = static_cast<std::uint8_t>(rest[0]);
+    const auto high = static_cast<std::uint8_t>(rest[1]);
+    names.emplace(low < 128 ? rest.substr(1, low) : rest.substr(2, low % 128 + high * 128));
+  }
+  return names;
+}
+
 }  // namespace
 
 void add_flags(CLI::App& app, Flags& flags) {
@@ -99,6 +118,23 @@ Result<Options> complete_options(const Flags& flags) {
     }));
   }
   return options;
+}
+
+std::vector<FileRead> files_read(const Flags& flags, std::span<const std::uint8_t> onnx) {
+  std::vector<FileRead> files{{"the ONNX file", flags.source},
+                              {"the label names", flags.image.label_file}};
+  for (const std::string& name : external_files(onnx))
+    files.push_back({"the weights", std::filesystem::path(flags.source).parent_path() / name});
+  for (const std::string& path : flags.binary_lists) files.push_back({"the list", path});
+  for (const std::string& argument : flags.options.int8_samples) {
+    // Any of its equals signs may end an input's name.
+    std::size_t start = 0;
+    do {
+      files.push_back({"the samples", argument.substr(start)});
+      start = argument.find('=', start) + 1;
+    } while (start != 0);
+  }
+  return files;
 }
 
 }  // namespace dabnn::converter

@@ -1,4 +1,5 @@
 #include <glog/logging.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -34,22 +35,31 @@ Json describe(const Conversion& conversion) {
 
 Status convert_file(const Flags& flags) {
   const std::string& source = flags.source;
-  if (same_file(source, flags.target))
-    return invalid_argument("the output would overwrite the ONNX file ", source);
   DABNN_ASSIGN_OR_RETURN(const Options options, complete_options(flags));
   DABNN_ASSIGN_OR_RETURN(const auto onnx, read_file(source, options.limits.file_bytes));
+  DABNN_RETURN_IF_ERROR(check_outputs({flags.target}, files_read(flags, onnx)));
   const auto conversion = convert(onnx, std::filesystem::absolute(source).parent_path(), options);
   if (!conversion.ok()) {
     const Status& failure = conversion.status();
     return failure.code() == StatusCode::kUnsupported ? failure : within(source, failure);
   }
+  const bool takes_output = leads_to_descriptor(flags.target, STDOUT_FILENO);
+  const bool takes_errors = leads_to_descriptor(flags.target, STDERR_FILENO);
+  if (takes_errors && !conversion->warnings.empty()) {
+    return invalid_argument(
+        "the model would be mixed with this warning, since standard error "
+        "goes to ",
+        flags.target, " too: ", conversion->warnings[0]);
+  }
   OutputFile file(flags.target);
   DABNN_RETURN_IF_ERROR(file.write(conversion->bytes));
   DABNN_RETURN_IF_ERROR(file.commit());
+  if (takes_output && takes_errors) return {};
+  std::ostream& out = takes_output ? std::cerr : std::cout;
   if (flags.json) {
-    print(describe(conversion.value()));
+    print(describe(conversion.value()), out);
   } else {
-    std::cout << format_report(conversion.value()) << std::flush;
+    out << format_report(conversion.value()) << std::flush;
   }
   for (const std::string& warning : conversion->warnings) warn("onnx2bnn", warning);
   return {};

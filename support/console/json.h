@@ -1,3 +1,5 @@
+// The JSON that `--json` prints. Fields keep the order in which they are added, and any name from a
+// model gives valid JSON.
 #pragma once
 
 #include <iostream>
@@ -8,8 +10,8 @@ namespace dabnn {
 using Json = nlohmann::ordered_json;
 
 // The output is ASCII, and bytes of a name that aren't UTF-8 become U+FFFD.
-inline void print(const Json& json) {
-  std::cout << json.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
+inline void print(const Json& json, std::ostream& out = std::cout) {
+  out << json.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
 }
 
 }  // namespace dabnn

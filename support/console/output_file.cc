@@ -1,25 +1,56 @@
 #include "output_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <cstdio>
 #include <filesystem>
 #include <random>
+#include <set>
 
 #include "errors.h"
 #include "file.h"
 
 namespace dabnn {
 
+namespace {
+
 namespace fs = std::filesystem;
+
+// The descriptor that `path` stands for, as /dev/stdout and /dev/fd/3 do, or -1.
+int descriptor_named(const std::string& path) {
+  for (const int standard : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (leads_to_descriptor(path, standard)) return standard;
+  }
+  const std::string name = fs::path(path).filename();
+  int number = -1;
+  std::from_chars(name.data(), name.data() + name.size(), number);
+  const bool is_listed = same_file(fs::path(path).parent_path(), "/proc/self/fd");
+  return is_listed && leads_to_descriptor(path, number) ? number : -1;
+}
+
+Status write_all(int descriptor, std::span<const std::uint8_t> bytes, const std::string& path) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return io_error("write " + path);
+    if (count > 0) bytes = bytes.subspan(count);
+  }
+  return {};
+}
+
+}  // namespace
 
 OutputFile::~OutputFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
 Status OutputFile::write(std::span<const std::uint8_t> bytes) {
+  // Opening it again, or replacing it, would lose what the shell has already put there.
+  if (const int stream = descriptor_named(path_); stream >= 0)
+    return write_all(stream, bytes, path_);
   std::error_code ignored;
   const fs::file_status existing = fs::status(path_, ignored);
   // A device or a pipe can't be replaced, only written.
@@ -33,11 +64,7 @@ Status OutputFile::write(std::span<const std::uint8_t> bytes) {
   if (file.number() < 0) return io_error("write " + path_);
   if (!direct) temporary_ = name;
   if (fs::is_regular_file(existing)) fs::permissions(name, existing.permissions(), ignored);
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(file.number(), bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return io_error("write " + path_);
-    if (count > 0) bytes = bytes.subspan(count);
-  }
+  DABNN_RETURN_IF_ERROR(write_all(file.number(), bytes, path_));
   if (!direct && fsync(file.number()) != 0) return io_error("write " + path_);
   return {};
 }
@@ -53,6 +80,30 @@ Status OutputFile::commit() {
 bool same_file(const std::string& a, const std::string& b) {
   std::error_code ignored;
   return fs::equivalent(a, b, ignored);
+}
+
+bool leads_to_descriptor(const std::string& path, int descriptor) {
+  struct stat named{};
+  struct stat opened{};
+  if (stat(path.c_str(), &named) != 0 || fstat(descriptor, &opened) != 0) return false;
+  // Nothing is mixed up in /dev/null.
+  if (S_ISCHR(opened.st_mode) && isatty(descriptor) == 0) return false;
+  return named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+Status check_outputs(const std::vector<std::string>& outputs, const std::vector<FileRead>& inputs) {
+  std::set<fs::path> places;
+  for (const std::string& output : outputs) {
+    for (const auto& [role, path] : inputs) {
+      if (same_file(output, path))
+        return invalid_argument("the output would overwrite ", role, " ", path);
+    }
+    std::error_code error;
+    const fs::path place = fs::weakly_canonical(fs::absolute(output, error), error);
+    if (place != "/dev/null" && !places.insert(error ? fs::path(output) : place).second)
+      return invalid_argument("two outputs would go to ", output);
+  }
+  return {};
 }
 
 }  // namespace dabnn

@@ -29,16 +29,13 @@ struct StackedOutput {
   std::vector<std::uint8_t> bytes;
 };
 
-Status check_targets(const std::vector<std::string>& paths, const Options& options) {
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    if (same_file(paths[i], options.model))
-      return invalid_argument("the output would overwrite the model ", options.model);
-    for (std::size_t j = 0; j < i; ++j) {
-      if (paths[i] == paths[j] && paths[i] != "/dev/null")
-        return invalid_argument("two outputs would go to ", paths[i]);
-    }
-  }
-  return {};
+Status check_targets(const std::vector<std::string>& paths, const Options& options,
+                     const Model& model) {
+  std::vector<FileRead> read{{"the model", options.model},
+                             {"the label names", options.image.label_file}};
+  DABNN_ASSIGN_OR_RETURN(const auto inputs, match_files(options.inputs, model.inputs(), "input"));
+  for (const std::string& input : inputs) read.push_back({"the input", input});
+  return check_outputs(paths, read);
 }
 
 }  // namespace
@@ -46,7 +43,7 @@ Status check_targets(const std::vector<std::string>& paths, const Options& optio
 Status run(const Options& options) {
   DABNN_ASSIGN_OR_RETURN(const Model model, Model::from_file(options.model, options.loading));
   DABNN_ASSIGN_OR_RETURN(const auto paths, match_files(options.outputs, model.outputs(), "output"));
-  DABNN_RETURN_IF_ERROR(check_targets(paths, options));
+  DABNN_RETURN_IF_ERROR(check_targets(paths, options, model));
   DABNN_ASSIGN_OR_RETURN(Samples samples, Samples::open(options.inputs, model.inputs()));
   DABNN_ASSIGN_OR_RETURN(Session session, Session::create(model, options.session));
 
