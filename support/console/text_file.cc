@@ -24,12 +24,18 @@ bool read_line(std::istream& file, std::string& line) {
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+  // Text that is pasted from a page brings no-break and zero-width spaces along.
+  for (std::size_t before = SIZE_MAX; text.size() < before;) {
+    before = text.size();
+    for (const std::string_view space : {" ", "\t", "\u00A0", "\u200B"}) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
 }
 
-Status for_each_line(const std::string& path, const std::function<Status(std::string_view)>& use) {
+Status for_each_numbered_line(const std::string& path, const UseNumberedLine& use) {
   std::ifstream file(path, std::ios::binary);
   if (!file) return io_error("open " + path);
   std::string line;
@@ -42,11 +48,16 @@ Status for_each_line(const std::string& path, const std::function<Status(std::st
     } else if (!is_utf8(line) || line.find('\0') != std::string::npos) {
       status = invalid_argument("this is not UTF-8 text; save the file in that encoding");
     } else if (!trimmed(line).empty()) {
-      status = use(trimmed(line));
+      status = use(number, line);
     }
     if (!status.ok()) return within(text(path, ", line ", number), status);
   }
   return file.bad() ? io_error("read " + path) : Status();
+}
+
+Status for_each_line(const std::string& path, const std::function<Status(std::string_view)>& use) {
+  return for_each_numbered_line(
+      path, [&](std::size_t, std::string_view line) { return use(trimmed(line)); });
 }
 
 }  // namespace dabnn
