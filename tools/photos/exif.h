@@ -1,3 +1,5 @@
+// Reads the one EXIF field that changes what a model sees: which way up a photo is. stb_image
+// skips all metadata, so without this a portrait from a phone would reach the model on its side.
 #pragma once
 
 #include <cstdint>

@@ -2,6 +2,7 @@
 
 #include "exif.h"
 #include "file.h"
+#include "image_format.h"
 #include "memory_budget.h"
 
 #define STB_IMAGE_STATIC
@@ -22,9 +23,7 @@ Result<DecodedImage> decode(const std::vector<std::uint8_t>& bytes, const Limits
   Frame frame;
   int channels = 0;
   if (stbi_info_from_memory(bytes.data(), size, &frame.width, &frame.height, &channels) == 0) {
-    return invalid_argument(
-        "this is not a PNG or JPEG image, or its header is damaged or gives a "
-        "size that is too large");
+    return explain_unreadable(bytes);
   }
   const std::uint64_t count = static_cast<std::uint64_t>(frame.width) * frame.height;
   DABNN_RETURN_IF_ERROR(check_image_size(count, limits));

@@ -1,3 +1,5 @@
+// Decodes a photo into the `Frame` that the library's `prepare_input` takes. The library decodes no
+// files itself, so stb_image is linked into the commands alone.
 #pragma once
 
 #include <memory>
