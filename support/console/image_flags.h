@@ -1,4 +1,6 @@
-// What `onnx2bnn` and `dabnn` can both be told about a classifier of images.
+// What `onnx2bnn` and `dabnn` can both be told about a classifier of images: how pixels become its
+// input, and its classes' names. The converter stores these, and each of the command's flags
+// replaces its own part of what is stored.
 #pragma once
 
 #include <optional>
@@ -22,5 +24,8 @@ struct ImageFlags {
   bool bgr = false;
   std::string label_file;
 };
+
+// Such as "(pixel - [127.50, 127.50, 127.50]) / [51.00, 51.00, 51.00]".
+std::string describe_normalization(const Preprocessing& preprocessing);
 
 }  // namespace dabnn

@@ -109,3 +109,35 @@ def test_a_huge_image_is_refused_by_its_header(ready):
     (ready.folder / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + chunk + b"\0\0\0\0IDAT")
     with pytest.raises(RefusedError, match="image_pixels"):
         ready.dabnn("run", ready.dab, ready.folder / "huge.png")
+
+
+@pytest.mark.parametrize("kind", ["GIF", "BMP", "TIFF", "WebP", "PPM"])
+def test_another_format_is_named_whatever_the_files_ending(ready, kind):
+    with pytest.raises(RefusedError, match=f"its format is {kind}"):
+        seen(ready, Image.fromarray(PIXELS), "photo.jpg", format=kind)
+
+
+@pytest.mark.parametrize(
+    ("stored", "flags", "mean", "deviation"),
+    [
+        ("--divide-by 255 --mean 0.5 --std 0.2", "--divide-by 255", 127.5, 51),
+        ("--divide-by 255 --mean 0.5 --std 0.2", "--mean 0.4", 102, 51),
+        ("--divide-by 255 --mean 0.5 --std 0.2", "--std 1", 127.5, 255),
+        ("--divide-by 255 --mean 0.5 --std 0.2", "--divide-by 2 --mean 3 --std 4", 6, 8),
+        ("--divide-by 255 --std 0.2", "--divide-by 255 --mean 0.4", 102, 51),
+        ("--mean 120 --std 60", "--mean 100", 100, 60),
+        ("--divide-by 127.5 --mean 1", "--divide-by 127.5", 127.5, 127.5),
+        ("--divide-by 255", "--divide-by 1", 0, 1),
+        ("--divide-by 255", "--mean 0.5", 127.5, 255),
+    ],
+)
+def test_a_flag_keeps_the_stored_others(product, stored, flags, mean, deviation):
+    product.convert(IDENTITY, "--bgr", *stored.split())
+    got = seen(product, Image.fromarray(PIXELS), flags=flags.split())
+    np.testing.assert_allclose(got, (PIXELS[..., ::-1] - float(mean)) / deviation, atol=1e-4)
+
+
+def test_a_new_divisor_for_a_stored_mean_is_refused(product):
+    product.convert(IDENTITY, "--divide-by", 255, "--mean", 0.5)
+    with pytest.raises(RefusedError, match="give --mean and --std too"):
+        seen(product, Image.fromarray(PIXELS), flags=["--divide-by", 128])

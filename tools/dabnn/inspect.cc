@@ -8,12 +8,9 @@ namespace {
 std::string describe_images(const Model& model) {
   std::string lines;
   if (const auto& p = model.preprocessing()) {
-    const auto list = [](const std::array<float, 3>& x) {
-      return text("[", fixed(x[0], 2), ", ", fixed(x[1], 2), ", ", fixed(x[2], 2), "]");
-    };
-    lines = text("images: ", p->stretch ? "stretch" : "crop", " the middle ",
-                 fixed(100 * p->crop, 1), "%, ", p->bgr ? "BGR" : "RGB", ", (pixel - ",
-                 list(p->mean), ") / ", list(p->deviation), "\n");
+    lines =
+        text("images: ", p->stretch ? "stretch" : "crop", " the middle ", fixed(100 * p->crop, 1),
+             "%, ", p->bgr ? "BGR" : "RGB", ", ", describe_normalization(*p), "\n");
   }
   if (model.labels().empty()) return lines;
   return text(lines, model.labels().size(), " label names, from ",
