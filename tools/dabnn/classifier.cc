@@ -6,46 +6,62 @@
 #include <numeric>
 
 #include "errors.h"
+#include "format.h"
 #include "image_file.h"
 #include "image_layout.h"
 #include "terminal.h"
 
 namespace dabnn::command {
 
-Classifier::Classifier(const Model& model, Session session)
+namespace {
+
+Result<ScoreMeaning> read_score_meaning(const Options& options) {
+  const Limits& limits = options.loading.limits;
+  DABNN_ASSIGN_OR_RETURN(const auto bytes, read_file(options.model, limits.file_bytes));
+  DABNN_ASSIGN_OR_RETURN(const Graph graph, read_graph(bytes, limits));
+  return find_score_meaning(graph);
+}
+
+// An ArgMax gives one whole number, and a TopK a list of them, in ONNX's type for indices.
+bool gives_classes(const TensorInfo& output, const ScoreMeaning& meaning) {
+  if (output.elements != 1) return output.type == ElementType::kInt64 && is_list_of_scores(output);
+  return meaning.kind == ScoreMeaning::Kind::kClasses ||
+         (output.type != ElementType::kFloat32 && meaning == ScoreMeaning());
+}
+
+}  // namespace
+
+Classifier::Classifier(const Model& model, Session session, const ScoreMeaning& meaning)
     : model_(model),
       session_(std::move(session)),
       outputs_(model),
-      has_scores_(is_list_of_scores(model.outputs()[0])) {}
+      meaning_(meaning),
+      has_scores_(!gives_classes(model.outputs()[0], meaning)) {}
 
 Result<std::unique_ptr<Classifier>> Classifier::load(const Options& options) {
   DABNN_ASSIGN_OR_RETURN(const Model model, Model::from_file(options.model, options.loading));
+  DABNN_ASSIGN_OR_RETURN(const ScoreMeaning meaning, read_score_meaning(options));
   DABNN_ASSIGN_OR_RETURN(Session session, Session::create(model, options.session));
-  std::unique_ptr<Classifier> classifier(new Classifier(model, std::move(session)));
-  DABNN_ASSIGN_OR_RETURN(classifier->labels_, options.image.labels(model.labels()));
+  std::unique_ptr<Classifier> classifier(new Classifier(model, std::move(session), meaning));
+  std::vector<std::string>& labels = classifier->labels_;
+  DABNN_ASSIGN_OR_RETURN(labels, options.image.labels(model.labels()));
   DABNN_ASSIGN_OR_RETURN(classifier->preprocessing_,
                          options.image.preprocessing(model.preprocessing()));
+  if (!classifier->has_scores_) return classifier;
   const TensorInfo& output = model.outputs()[0];
-  // An ArgMax gives one whole number, and a TopK a list of them, in ONNX's type for indices.
-  const bool gives_classes = output.elements == 1
-                                 ? output.type != ElementType::kFloat32
-                                 : output.type == ElementType::kInt64 && classifier->has_scores_;
-  if (gives_classes) {
-    classifier->has_scores_ = false;
-    return classifier;
-  }
-  if (!classifier->has_scores_) {
+  if (output.elements != 1 && !is_list_of_scores(output)) {
     return invalid_argument("output ", in_quotes(output.name), " has shape ", output.shape,
                             ", which is not one score for each class");
   }
-  const std::size_t names = classifier->labels_.size();
-  if (names != 0 && names != output.elements)
-    return invalid_argument("there are ", names, " label names for ", output.elements, " classes");
+  if (output.elements == 1 && labels.size() == 1) labels.insert(labels.begin(), "not " + labels[0]);
+  const std::size_t classes = std::max<std::size_t>(output.elements, 2);
+  if (!labels.empty() && labels.size() != classes)
+    return invalid_argument("there are ", labels.size(), " label names for ", classes, " classes");
   return classifier;
 }
 
 std::optional<std::size_t> Classifier::class_count() const {
-  if (has_scores_) return scores().size();
+  if (has_scores_) return std::max<std::size_t>(output().size(), 2);
   return labels_.empty() ? std::nullopt : std::optional(labels_.size());
 }
 
@@ -78,19 +94,27 @@ Status Classifier::run_image_file(const std::string& path) {
   return run(image.frame);
 }
 
+float Classifier::score(std::size_t index) const {
+  if (output().size() > 1) return output()[index];
+  if (index == 1) return output()[0];
+  // The other class has the rest of the probability, or the opposite logit.
+  const double mirror = gives_probabilities() ? meaning_.one : meaning_.zero;
+  return static_cast<float>(meaning_.zero + mirror - output()[0]);
+}
+
 std::vector<std::size_t> Classifier::best(std::size_t count) const {
-  const std::vector<float>& values = scores();
-  count = std::min(count, values.size());
-  std::vector<std::size_t> classes(values.size());
+  std::vector<std::size_t> classes(has_scores_ ? class_count().value_or(0) : output().size());
+  count = std::min(count, classes.size());
   if (has_scores_) {
     std::iota(classes.begin(), classes.end(), 0);
     const auto rank = [&](std::size_t i) {
-      return std::tuple(std::isnan(values[i]), std::isnan(values[i]) ? 0 : -values[i], i);
+      const float x = score(i);
+      return std::tuple(std::isnan(x), std::isnan(x) ? 0 : -x, i);
     };
     std::ranges::partial_sort(classes, classes.begin() + static_cast<std::ptrdiff_t>(count), {},
                               rank);
   } else {
-    std::ranges::transform(values, classes.begin(), [](float x) {
+    std::ranges::transform(output(), classes.begin(), [](float x) {
       return x >= 0 && x < kMaxElements ? static_cast<std::size_t>(x) : SIZE_MAX;
     });
   }
@@ -99,17 +123,16 @@ std::vector<std::size_t> Classifier::best(std::size_t count) const {
 }
 
 double Classifier::log_probability(std::size_t index) const {
-  const std::vector<float>& values = scores();
-  const auto [least, most] = std::ranges::minmax(values);
-  // After a Softmax the scores are probabilities already. A LogSoftmax's can be taken as logits.
-  const auto is_softmax = [](const LayerInfo& layer) { return layer.operation == "Softmax"; };
-  if (least >= 0 && std::abs(std::accumulate(values.begin(), values.end(), 0.0) - 1) < 1e-3 &&
-      std::ranges::any_of(model_.layers(), is_softmax)) {
-    return std::log(std::max(values[index], std::numeric_limits<float>::denorm_min()));
-  }
+  const double own = meaning_.unscaled(score(index));
+  if (gives_probabilities())
+    return std::log(std::clamp<double>(own, std::numeric_limits<float>::denorm_min(), 1));
+  // The logarithm of a sigmoid.
+  if (output().size() == 1) return std::min(own, 0.0) - std::log1p(std::exp(-std::abs(own)));
+  // A LogSoftmax's results can be taken as logits.
+  const double most = meaning_.unscaled(std::ranges::max(output()));
   double total = 0;
-  for (const float x : values) total += std::exp(double{x} - most);
-  return double{values[index]} - most - std::log(total);
+  for (const float x : output()) total += std::exp(meaning_.unscaled(x) - most);
+  return own - most - std::log(total);
 }
 
 }  // namespace dabnn::command

@@ -14,7 +14,7 @@ Json describe_best(const Classifier& classifier, std::size_t count) {
     Json& entry = list.emplace_back(Json{{"class", index}});
     if (index < classifier.labels().size()) entry["label"] = classifier.labels()[index];
     if (!classifier.has_scores()) continue;
-    entry["score"] = classifier.scores()[index];
+    entry["score"] = classifier.score(index);
     entry["probability"] = std::exp(classifier.log_probability(index));
   }
   return list;

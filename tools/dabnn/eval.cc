@@ -64,7 +64,7 @@ Result<Tally> measure(const DataSet& examples, const Classifier& classifier) {
 void report(const Tally& tally, const Classifier& classifier, bool as_json) {
   const auto count = static_cast<double>(tally.samples);
   const auto share = [&](std::size_t part) { return static_cast<double>(part) / count; };
-  const bool has_top5 = classifier.has_scores() || classifier.scores().size() >= 5;
+  const bool has_top5 = classifier.has_scores() || classifier.output().size() >= 5;
   if (as_json) {
     return print({{"samples", tally.samples},
                   {"top1", share(tally.top1)},
