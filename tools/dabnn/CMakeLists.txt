@@ -1,6 +1,8 @@
 # What goes through every sample and score.
 dabnn_part(data_sets
-  SOURCES class_names.cc classifier.cc data_set_arrays.cc data_set_folders.cc data_set_list.cc run.cc score_meaning.cc
+  SOURCES
+    class_list.cc class_names.cc classifier.cc data_set_arrays.cc data_set_folders.cc
+    list_header.cc run.cc score_meaning.cc
   USES base graph format arrays console photos)
 target_link_libraries(dabnn_data_sets PRIVATE dabnn)
 target_compile_options(dabnn_data_sets PRIVATE $<$<CONFIG:Release>:-O1>)

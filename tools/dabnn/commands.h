@@ -1,9 +1,11 @@
-// The verbs of the `dabnn` command.
+// The verbs of the `dabnn` command. main.cc parses the command line into one `Options`, and calls
+// the verb, whose failure becomes a message and exit status 1.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "class_names.h"
 #include "dabnn/dabnn.h"
 #include "image_flags.h"
 
@@ -19,6 +21,7 @@ struct Options {
   ImageFlags image;
   std::string data_set;
   std::string labels;
+  ClassSpelling class_spelling = ClassSpelling::kEither;
   int top = 5;
   int runs = 0;  // 0 fills a fixed time
   bool json = false;

@@ -1,4 +1,5 @@
-// The kinds of data set that `eval` reads. None is held in memory.
+// The kinds of data set that `eval` reads. None is held in memory: each is a function that walks
+// through its examples, so `eval` can check every label first and then walk again to run them.
 #pragma once
 
 #include <functional>
@@ -18,8 +19,6 @@ using DataSet = std::function<Status(const VisitExample&)>;
 // A folder with a folder of images for each class.
 Result<DataSet> open_folders(const std::string& root, const ClassNames& names,
                              Classifier& classifier);
-// A text file with an image's path and its class on each line.
-DataSet open_list(const std::string& path, const ClassNames& names, Classifier& classifier);
 // An .npy file of images, or one for each input, with the classes in `options.labels`.
 Result<DataSet> open_arrays(const Options& options, const ClassNames& names,
                             Classifier& classifier);

@@ -1,8 +1,8 @@
+#include "class_list.h"
 #include "data_set.h"
 #include "errors.h"
 #include "image_layout.h"
 #include "terminal.h"
-#include "text_file.h"
 
 namespace dabnn::command {
 namespace {
@@ -59,24 +59,31 @@ Result<Rows> open_rows(const Options& options, Classifier& classifier) {
               }};
 }
 
-Status for_each_label(const std::string& path, const ClassNames& names,
-                      const std::function<Status(std::size_t)>& use) {
-  if (!path.ends_with(".npy")) {
-    return for_each_line(path, [&](std::string_view line) {
-      const auto label = names.require(line);
-      return label.ok() ? use(label.value()) : label.status();
-    });
-  }
+using UseLabel = std::function<Status(std::size_t)>;
+
+Status for_each_number(const std::string& path, const ClassNames& names, const UseLabel& use) {
   DABNN_ASSIGN_OR_RETURN(NpyFile file, NpyFile::open(path));
   if (element_count(file.row_shape()) != 1)
     return invalid_argument(path, " has shape ", file.shape(), ", not one class for each sample");
   for (std::size_t i = 0; i < file.rows(); ++i) {
     DABNN_ASSIGN_OR_RETURN(const auto value, file.read(i, 1));
-    const auto label = names.require(value[0]);
+    const auto label = names.require_number(value[0]);
     if (!label.ok()) return within(text("label ", i, " of ", path), label.status());
     DABNN_RETURN_IF_ERROR(use(label.value()));
   }
   return {};
+}
+
+// Gives a function that visits each label in turn.
+Result<std::function<Status(const UseLabel&)>> open_labels(const std::string& path,
+                                                           const ClassNames& names) {
+  using Labels = std::function<Status(const UseLabel&)>;
+  if (path.ends_with(".npy"))
+    return Labels([&](const UseLabel& use) { return for_each_number(path, names, use); });
+  DABNN_ASSIGN_OR_RETURN(const ClassList list, ClassList::of_classes(path, names));
+  return Labels([list](const UseLabel& use) {
+    return list.for_each([&](const std::string&, std::size_t label) { return use(label); });
+  });
 }
 
 }  // namespace
@@ -84,9 +91,10 @@ Status for_each_label(const std::string& path, const ClassNames& names,
 Result<DataSet> open_arrays(const Options& options, const ClassNames& names,
                             Classifier& classifier) {
   DABNN_ASSIGN_OR_RETURN(const Rows rows, open_rows(options, classifier));
-  return DataSet([rows, &options, &names](const VisitExample& visit) -> Status {
+  DABNN_ASSIGN_OR_RETURN(const auto for_each_label, open_labels(options.labels, names));
+  return DataSet([rows, for_each_label, &options](const VisitExample& visit) -> Status {
     std::size_t seen = 0;
-    DABNN_RETURN_IF_ERROR(for_each_label(options.labels, names, [&](std::size_t label) {
+    DABNN_RETURN_IF_ERROR(for_each_label([&](std::size_t label) {
       const std::size_t row = seen++;
       return row < rows.count ? visit(label, [&] { return rows.run(row); }) : Status();
     }));

@@ -1,9 +1,10 @@
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
+#include <numeric>
 
 #include "data_set.h"
 #include "errors.h"
+#include "image_format.h"
 #include "terminal.h"
 
 namespace dabnn::command {
@@ -16,13 +17,6 @@ bool is_clutter(const fs::path& path) {
   const std::string name = path.filename();
   return name.starts_with('.') || name == "__MACOSX" || name == "Thumbs.db" ||
          name == "desktop.ini";
-}
-
-bool is_image(const fs::path& path) {
-  std::string ending = path.extension();
-  for (char& letter : ending)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return ending == ".png" || ending == ".jpg" || ending == ".jpeg" || ending == ".jfif";
 }
 
 template <class Visit>
@@ -50,7 +44,7 @@ Status for_each_file(const fs::path& folder, const std::function<Status(const fs
 
 Result<std::vector<std::size_t>> number_folders(const std::vector<std::string>& folders,
                                                 const ClassNames& names) {
-  const auto is_known = [&](const std::string& name) { return names.find(name).has_value(); };
+  const auto is_known = [&](const std::string& name) { return names.require(name).ok(); };
   const auto is_label = [&](const std::string& name) { return names.by_name(name).has_value(); };
   const bool by_order = !std::ranges::all_of(folders, is_known) &&
                         std::ranges::none_of(folders, is_label) && names.count() == folders.size();
@@ -59,11 +53,22 @@ Result<std::vector<std::size_t>> number_folders(const std::vector<std::string>& 
                        "in sorted order, as torchvision does: ",
                        in_quotes(folders[0]), " is class 0"));
   }
-  std::vector<std::size_t> labels;
+  std::vector<std::size_t> labels(folders.size());
+  std::iota(labels.begin(), labels.end(), 0);
+  if (by_order) return labels;
+  SpellingSurvey survey(names);
   for (const std::string& folder : folders) {
-    const Result<std::size_t> label = by_order ? labels.size() : names.require(folder);
-    if (!label.ok()) return invalid_argument("folder ", label.status().message());
-    labels.push_back(label.value());
+    if (const Status status = survey.add(folder); !status.ok())
+      return invalid_argument("folder ", status.message());
+  }
+  // A folder for each label name is where those names came from.
+  const bool are_the_labels = names.count() == folders.size() &&
+                              names.spelling() != ClassSpelling::kNumbers &&
+                              std::ranges::all_of(folders, is_label);
+  DABNN_ASSIGN_OR_RETURN(const ClassSpelling spelling,
+                         are_the_labels ? ClassSpelling::kNames : survey.decide());
+  for (std::size_t i = 0; i < folders.size(); ++i) {
+    DABNN_ASSIGN_OR_RETURN(labels[i], names.require(folders[i], spelling));
   }
   return labels;
 }
@@ -82,17 +87,20 @@ Result<DataSet> open_folders(const std::string& root, const ClassNames& names,
   DABNN_ASSIGN_OR_RETURN(const auto labels, number_folders(folders, names));
 
   return DataSet([=, &classifier, warned = false](const VisitExample& visit) mutable -> Status {
-    std::size_t skipped = 0;
+    std::map<std::string, std::size_t> skipped;  // by ending
     for (std::size_t i = 0; i < folders.size(); ++i) {
       DABNN_RETURN_IF_ERROR(for_each_file(fs::path(root) / folders[i], [&](const fs::path& path) {
-        if (is_image(path))
+        if (has_readable_ending(path.native()))
           return visit(labels[i], [&] { return classifier.run_image_file(path); });
-        ++skipped;
+        ++skipped[path.has_extension() ? path.extension().string() : "with no ending"];
         return Status();
       }));
     }
-    if (skipped > 0 && !std::exchange(warned, true))
-      warn("dabnn", text("files left out, since they are not PNG or JPEG: ", skipped));
+    std::string kinds;
+    for (const auto& [ending, count] : skipped)
+      kinds += text(kinds.empty() ? "" : ", ", count, " ", ending);
+    if (!kinds.empty() && !std::exchange(warned, true))
+      warn("dabnn", "files left out, since they are not PNG or JPEG: " + kinds);
     return {};
   });
 }

@@ -1,4 +1,5 @@
-// What `inspect` and `bench` both say about a model.
+// What `inspect` and `bench` both say about a model: its ports, layers and memory, as JSON or text.
+// Scripts read the JSON, so fields may be added but never renamed.
 #pragma once
 
 #include "dabnn/model.h"

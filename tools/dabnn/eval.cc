@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "class_list.h"
 #include "data_set.h"
 #include "json.h"
 #include "progress_bar.h"
@@ -35,9 +36,12 @@ Result<DataSet> open_data_set(const Options& options, const ClassNames& names,
   std::error_code ignored;
   if (std::filesystem::is_directory(options.data_set, ignored))
     return open_folders(options.data_set, names, classifier);
-  // It is read twice, which a pipe can't be.
-  DABNN_RETURN_IF_ERROR(open_regular_file(options.data_set).status());
-  return open_list(options.data_set, names, classifier);
+  DABNN_ASSIGN_OR_RETURN(const ClassList list, ClassList::of_images(options.data_set, names));
+  return DataSet([list, &classifier](const VisitExample& visit) {
+    return list.for_each([&](const std::string& image, std::size_t label) {
+      return visit(label, [&] { return classifier.run_image_file(image); });
+    });
+  });
 }
 
 Result<Tally> measure(const DataSet& examples, const Classifier& classifier) {
@@ -87,7 +91,7 @@ void report(const Tally& tally, const Classifier& classifier, bool as_json) {
 
 Status eval(const Options& options) {
   DABNN_ASSIGN_OR_RETURN(const auto classifier, Classifier::load(options));
-  const ClassNames names(classifier->labels(), classifier->class_count());
+  const ClassNames names(classifier->labels(), classifier->class_count(), options.class_spelling);
   DABNN_ASSIGN_OR_RETURN(const DataSet examples, open_data_set(options, names, *classifier));
   DABNN_ASSIGN_OR_RETURN(const Tally tally, measure(examples, *classifier));
   report(tally, *classifier, options.json);

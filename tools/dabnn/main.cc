@@ -115,10 +115,19 @@ class CommandLine {
     add_session_flags(add_model(verb));
     CLI::Option* data =
         verb.add_option("data", options_.data_set,
-                        "A folder with a folder for each class, a list of `PATH CLASS` lines, or "
+                        "A folder with a folder for each class, a list of `PATH CLASS` lines, a "
+                        "CSV file, or "
                         "images in an .npy file");
     CLI::Option* labels = verb.add_option(
         "--labels", options_.labels, "For .npy files: each sample's class, as .npy or as lines");
+    verb.add_option_function<std::string>(
+            "--classes-by",
+            [this](const std::string& how) {
+              options_.class_spelling =
+                  how == "name" ? ClassSpelling::kNames : ClassSpelling::kNumbers;
+            },
+            "How the data set gives classes, where label names are themselves numbers")
+        ->check(CLI::IsMember({"name", "number"}));
     add_inputs(verb)->excludes(data)->needs(labels);
     verb.callback([this] {
       if (options_.data_set.empty() && options_.inputs.empty())

@@ -1,3 +1,5 @@
+// Shows how far a long job has come, on one line that is redrawn ten times a second at most. Logs
+// and pipes get nothing of it.
 #pragma once
 
 #include <unistd.h>
