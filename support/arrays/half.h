@@ -1,3 +1,4 @@
+// Widens IEEE 754's 16-bit floats, which .npy and ONNX files may hold and C++20 has no type for.
 #pragma once
 
 #include <cmath>

@@ -1,4 +1,5 @@
-// NumPy's .npy files.
+// NumPy's .npy files, which are how tensors reach and leave the commands. A file is a short text
+// header and then raw values, so rows are read as they are needed and a data set may exceed memory.
 #pragma once
 
 #include <cstdint>

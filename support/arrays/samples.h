@@ -1,3 +1,5 @@
+// Connects arrays to a model's inputs and outputs: which file is for which, how many samples they
+// stack, and whether their shapes and values fit. `dabnn` and the converter's calibration share it.
 #pragma once
 
 #include <string>

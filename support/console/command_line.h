@@ -1,3 +1,4 @@
+// Parses a command line with CLI11, so that both programs treat help and wrong usage alike.
 #pragma once
 
 #include <CLI/CLI.hpp>

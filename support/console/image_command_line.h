@@ -1,3 +1,5 @@
+// Adds the flags of image_flags.h to a command line. It is a header of its own because CLI11 is
+// slow to compile, and most users of those flags don't parse them.
 #pragma once
 
 #include <CLI/CLI.hpp>

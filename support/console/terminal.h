@@ -1,4 +1,5 @@
-// Text for people.
+// Text for people: tables, sizes, warnings and errors. Names come from models and files that anyone
+// may have made, so all that is shown passes through `printable`, and can't control the terminal.
 #pragma once
 
 #include <cstdint>
