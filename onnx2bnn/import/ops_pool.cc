@@ -30,6 +30,22 @@ Value global_pool(Call& c, ReduceKind kind) {
   return c.build.reduce(kind, c[0], {axes.begin() + 2, axes.end()});
 }
 
+// One window over the whole image, so that NaN never wins, as in MaxPool.
+Value global_max_pool(Call& c) {
+  const Value& x = c[0];
+  if (x.rank() < 3) return global_pool(c, ReduceKind::kMax);
+  Shape pooled(x.shape.size(), 1);
+  std::copy_n(x.shape.begin(), 2, pooled.begin());
+  const auto positions =
+      static_cast<std::int64_t>(element_count(Shape(x.shape.begin() + 2, x.shape.end())));
+  const Value image =
+      x.rank() == 4 ? x : c.build.reshape(x, {x.shape[0], x.shape[1], 1, positions});
+  const Window whole{{static_cast<std::int32_t>(image.shape[2])},
+                     {static_cast<std::int32_t>(image.shape[3])}};
+  return c.build.reshape(c.build.apply(Pool{PoolKind::kMax, whole}, {image}, kChannelsLast),
+                         pooled);
+}
+
 }  // namespace
 
 void add_pool_operators(Importers& table) {
@@ -38,7 +54,7 @@ void add_pool_operators(Importers& table) {
     return pool(c, c.integer("count_include_pad", 0) != 0 ? PoolKind::kAverageWithPadding
                                                           : PoolKind::kAverage);
   };
-  table["GlobalMaxPool"] = [](Call& c) { return global_pool(c, ReduceKind::kMax); };
+  table["GlobalMaxPool"] = global_max_pool;
   table["GlobalAveragePool"] = [](Call& c) { return global_pool(c, ReduceKind::kMean); };
 }
 
