@@ -5,8 +5,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
-
-#include <mutex>
+#include <unistd.h>
 
 #include "dabnn/dabnn.h"
 
@@ -35,9 +34,35 @@ void must(const Status& status) {
   throw nb::python_error();
 }
 
+// Lets other Python threads run for as long as it lasts.
+class GilRelease {
+ public:
+  GilRelease() : state_(PyEval_SaveThread()) {}
+  GilRelease(const GilRelease&) = delete;
+  GilRelease& operator=(const GilRelease&) = delete;
+  ~GilRelease() { take_back(state_); }
+
+ private:
+  // While Python exits, it ends a daemon thread that asks for the GIL with pthread_exit. That
+  // unwinds the stack, which aborts the process on reaching a destructor or nanobind's catch-all.
+  // So the thread sleeps here until the process ends, as Python itself makes it do from 3.14 on.
+  [[gnu::noinline]] static void take_back(PyThreadState* state) {
+    struct SleepIfUnwound {
+      bool returned = false;
+      ~SleepIfUnwound() {
+        while (!returned) pause();
+      }
+    } guard;
+    PyEval_RestoreThread(state);
+    guard.returned = true;
+  }
+
+  PyThreadState* state_;
+};
+
 template <class Call>
 auto without_the_gil(Call call) {
-  const nb::gil_scoped_release released;
+  const GilRelease released;
   return call();
 }
 
@@ -75,47 +100,48 @@ nb::object describe_preprocessing(const Model& model) {
                         how->bgr);
 }
 
+// One thread may use it at a time. The Python class holds the lock, which it can renew after a
+// fork.
 class Runner {
  public:
-  template <class T>
-  using Arrays = std::vector<nb::ndarray<T, nb::c_contig, nb::device::cpu>>;
+  using Inputs = std::vector<nb::ndarray<const float, nb::c_contig, nb::device::cpu>>;
+  using Outputs = std::vector<nb::ndarray<nb::c_contig, nb::device::cpu>>;
 
   Runner(const Model& model, int threads)
-      : session_(make_or_raise([&] { return Session::create(model, {.threads = threads}); })) {}
+      : model_(model),
+        session_(make_or_raise([&] { return Session::create(model, {.threads = threads}); })) {}
 
-  // Each array stacks `samples` tensors.
-  void run(const Arrays<const float>& inputs, const Arrays<float>& outputs, std::size_t samples) {
+  // Each array stacks `samples` tensors. Inputs are floats, and outputs have the model's own types.
+  void run(const Inputs& inputs, const Outputs& outputs, std::size_t samples) {
     must(without_the_gil([&]() -> Status {
-      const std::lock_guard lock(mutex_);
-      for (std::size_t i = 0; i < samples; ++i) {
-        DABNN_RETURN_IF_ERROR(
-            session_.run(parts<Input>(inputs, i, samples), parts<Output>(outputs, i, samples)));
+      std::vector<Input> given(inputs.size());
+      std::vector<Output> wanted(outputs.size());
+      for (std::size_t sample = 0; sample < samples; ++sample) {
+        for (std::size_t i = 0; i < inputs.size(); ++i) {
+          const std::size_t count = inputs[i].size() / samples;
+          given[i] = {inputs[i].data() + sample * count, count};
+        }
+        for (std::size_t i = 0; i < outputs.size(); ++i) {
+          const ElementType type = model_.outputs().at(i).type;
+          const std::size_t bytes = outputs[i].nbytes() / samples;
+          wanted[i] = {static_cast<char*>(outputs[i].data()) + sample * bytes,
+                       bytes / element_size(type), type};
+        }
+        DABNN_RETURN_IF_ERROR(session_.run(given, wanted));
       }
       return {};
     }));
   }
 
  private:
-  template <class Part, class T>
-  static std::vector<Part> parts(const Arrays<T>& arrays, std::size_t index, std::size_t count) {
-    std::vector<Part> all;
-    all.reserve(arrays.size());
-    for (const auto& array : arrays)
-      all.emplace_back(array.data() + index * (array.size() / count), array.size() / count);
-    return all;
-  }
-
+  Model model_;
   Session session_;
-  std::mutex mutex_;
 };
 
-Model load(const nb::bytes& source, bool is_path, const std::vector<std::string>& extra_outputs) {
-  const std::string_view bytes(source.c_str(), source.size());
+Model load(const nb::bytes& file, const std::vector<std::string>& extra_outputs) {
+  const std::string_view bytes(file.c_str(), file.size());
   const ModelOptions options{.extra_outputs = extra_outputs};
-  return make_or_raise([&] {
-    return is_path ? Model::from_file(std::string(bytes), options)
-                   : Model::from_bytes(bytes.data(), bytes.size(), options);
-  });
+  return make_or_raise([&] { return Model::from_bytes(bytes.data(), bytes.size(), options); });
 }
 
 }  // namespace
@@ -124,6 +150,7 @@ NB_MODULE(_native, module) {
   // A daemon thread may still hold a session when Python exits.
   nb::set_leak_warnings(false);
   module.def("version", version).def("load", load);
+  module.attr("MOST_FILE_BYTES") = Limits().file_bytes;
   nb::class_<Model>(module, "Model")
       .def("inputs", [](const Model& model) { return describe_tensors(model.inputs()); })
       .def("outputs", [](const Model& model) { return describe_tensors(model.outputs()); })

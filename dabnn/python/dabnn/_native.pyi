@@ -4,8 +4,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+MOST_FILE_BYTES: int
+
 def version() -> str: ...
-def load(source: bytes, is_path: bool, extra_outputs: Sequence[str], /) -> Model: ...
+def load(file: bytes, extra_outputs: Sequence[str], /) -> Model: ...
 
 class Model:
     def inputs(self) -> list[tuple[str, list[int], str]]: ...
@@ -20,7 +22,7 @@ class Runner:
     def run(
         self,
         inputs: Sequence[NDArray[np.float32]],
-        outputs: Sequence[NDArray[np.float32]],
+        outputs: Sequence[NDArray[Any]],
         samples: int,
         /,
     ) -> None: ...

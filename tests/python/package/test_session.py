@@ -28,6 +28,7 @@ def session(tmp_path):
 def test_released_programs_still_work(monkeypatch):
     monkeypatch.chdir(KEPT)
     assert runpy.run_path("programs/every_call.py")["report"].layers
+    assert runpy.run_path("programs/pickled_session.py")["session"].labels
 
 
 @pytest.mark.parametrize("dtype", ["f2", ">f4", "f8", "u1", ">i8"])
@@ -124,3 +125,20 @@ def test_each_command_is_installed_with_an_example(command):
     path = Path(sys.executable).with_name(program)
     assert f"Example: {command} " in call(path, *verb, "--help").stdout
     assert call(path, "--version").stdout.strip() == dabnn.__version__
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("kind", "node"),
+    [
+        ("uint8", "QuantizeLinear<axis = 0>(x, ones, zeros)"),
+        ("int8", "QuantizeLinear<axis = 0>(x, ones, zeros)"),
+        ("int32", "Cast<to = 6>(x)"),
+        ("int64", "Cast<to = 7>(x)"),
+    ],
+)
+def test_an_integer_output_saturates_and_takes_nan_as_0(tmp_path, kind, node):
+    grid = {"ones": np.ones(4, "f"), "zeros": np.zeros(4, kind)}
+    dabnn.convert(parse(f"(float[4] x) => (y) {{ y = {node} }}", **grid), tmp_path / "net.dab")
+    y = dabnn.Session(tmp_path / "net.dab").run([np.nan, np.inf, -np.inf, 7])
+    assert (y.dtype, y.tolist()) == (kind, [0, np.iinfo(kind).max, np.iinfo(kind).min, 7])
