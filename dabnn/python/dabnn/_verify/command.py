@@ -27,7 +27,10 @@ def parse_arguments() -> argparse.Namespace:
         help="samples, once for each input (default: random ones)",
     )
     parser.add_argument(
-        "--samples", type=int, metavar="N", help="how many (default: all given, or 8 random ones)"
+        "--samples",
+        type=int,
+        metavar="N",
+        help="how many (default: all given, or at least 8 random ones)",
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("--version", action="version", version=__version__)

@@ -1,15 +1,24 @@
+"""Runs both engines on each sample, and gathers a verdict for each layer and for the whole."""
+
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._session import Session
 from . import reference
-from .errors import Tally, beyond_rounding, distance, rms
-from .inputs import Tensors, given_samples, random_samples
+from .arbiter import Arithmetic, Dispute
+from .batch import find_mixed_output
+from .errors import Tally, beyond_rounding, rms
+from .inputs import Tensors, given_samples
 from .nodes import computed_names, fed_names
+from .precise import Evaluator, is_float
+from .random_inputs import RandomSamples
 from .report import VERDICTS, Findings, LayerFinding, OutputFinding
 from .stretches import Stretch, find_checkpoints, find_stretches
 
@@ -23,6 +32,7 @@ class Comparison:
         self.session = Session(dab_path)
         self.model = reference.load(onnx_path)
         self.check_names()
+        self.free_exported_batch()
         graph = self.model.graph
         self.outputs = [info.name for info in self.session.outputs]
         self.checkpoints = find_checkpoints(graph, self.session)
@@ -36,6 +46,7 @@ class Comparison:
         self.opened = Session(dab_path, extra_outputs=set(self.checkpoints) - set(self.outputs))
         self.free = reference.Runner(self.model, {x: x for x in self.watched})
         self.fed: reference.Fed | None = None
+        self.first_samples: list[Tensors] = []
 
         self.samples = 0
         self.verdicts = dict.fromkeys(self.judged, "same")
@@ -43,6 +54,7 @@ class Comparison:
         self.output_errors: dict[str, Tally] = defaultdict(Tally)
         self.flipped: dict[str, float] = defaultdict(float)
         self.same_top1: Counter[str] = Counter()
+        self.overruled: set[str] = set()
         self.departed = self.unexplained = 0
 
     def check_names(self) -> None:
@@ -54,6 +66,14 @@ class Comparison:
         needed = set() if self.session._is_legacy else {v.name for v in graph.output}
         if strays := (inputs ^ ours[0]) | (ours[1] - tensors) | (needed - ours[1]):
             raise ValueError(f"these are different models: only one of them has {sorted(strays)}")
+
+    def free_exported_batch(self) -> None:
+        """--input-shape can set a batch that the ONNX file fixes."""
+        shapes = {info.name: info.shape for info in self.session.inputs}
+        for each in self.model.graph.input:
+            axes = each.type.tensor_type.shape.dim
+            if axes and shapes.get(each.name) and axes[0].dim_value != shapes[each.name][0]:
+                axes[0].ClearField("dim_value")
 
     def in_onnx_layout(self, values: Tensors, theirs: Tensors) -> Tensors:
         result = {}
@@ -78,39 +98,73 @@ class Comparison:
                 noise.append(0.03 + 4 * lost / (float(np.std(x)) or np.inf))
         return sum(noise) if noise else None
 
-    def judge(self, fed: reference.Fed, given: Tensors, ours: Tensors, theirs: Tensors) -> None:
-        excess, allowed = {}, {}
-        for name in self.judged:
-            beyond = beyond_rounding(ours[name], theirs[name])
-            if beyond.any() and self.verdicts[name] != "mismatch":
-                share = self.int8_allowance(name, given)
-                self.verdicts[name] = "rounding" if share is None else "int8"
-                excess[name], allowed[name] = beyond, (share or 0) * rms(theirs[name])
-        # What is left after taking away as much as some flips near a threshold can do.
-        rest, runs = excess, fed.nudged_runs(given) if self.names_agree else iter(())
-        while rest := {name: x for name, x in rest.items() if rms(x) > allowed[name]}:
-            if (run := next(runs, None)) is None:
-                self.verdicts |= dict.fromkeys(rest, "mismatch")
-                break
-            for name in rest:
-                reach = 2 * distance(run[name], theirs[name])
-                rest[name] = np.minimum(rest[name], np.maximum(excess[name] - reach, 0))
+    @cached_property
+    def arithmetic(self) -> Arithmetic:
+        return Arithmetic(
+            inputs={info.name for info in self.session.inputs},
+            exact_sums={s.result for s in self.stretches if s.result and s.layer.binary},
+            after_int8={n for s in self.stretches if s.layer.calibrated_range for n in s.tensors},
+        )
 
-    def add(self, sample: Tensors) -> None:
-        given = dict(sample)
+    def judge(
+        self, name: str, given: Tensors, got: NDArray[Any], theirs: NDArray[Any]
+    ) -> tuple[str, NDArray[Any]]:
+        """Returns a verdict on dabnn's value of a tensor, and what it was held against."""
+        beyond = beyond_rounding(got, theirs)
+        if not beyond.any() or self.verdicts[name] == "mismatch":
+            return "same", theirs
+        share = self.int8_allowance(name, given)
+        excuse, allowed = "rounding" if share is None else "int8", (share or 0) * rms(theirs)
+        if rms(beyond) <= allowed:
+            return excuse, theirs
+        with reference.explained(f"cannot compute {name!r} in float64"):
+            dispute = Dispute(self.evaluator, self.arithmetic, self.own_names[name], given)
+            precise = dispute.nearest(got, theirs.dtype)
+            excess = dispute.excess(got, dispute.base, theirs.dtype)
+            if not excess.any():
+                self.overruled.add(name)
+            is_right = rms(excess) <= allowed or (
+                self.names_agree and dispute.flips_explain(excess, allowed)
+            )
+        return excuse if is_right else "mismatch", precise
+
+    def to_onnx(self, sample: Tensors) -> Tensors:
         if self.session._is_legacy:
-            given = {name: x.transpose(0, 3, 1, 2) for name, x in sample.items()}
-        free = self.free.run(given)
+            sample = {name: x.transpose(0, 3, 1, 2) for name, x in sample.items()}
+        return self.free.typed(sample)
+
+    def add_if_in_domain(self, sample: Tensors) -> bool:
+        """Leaves out a sample that gives the ONNX model an index out of range, or 0 / 0."""
+        try:
+            free = self.free.run(self.to_onnx(sample))
+        except ValueError:
+            return False
+        if any(is_float(x) and np.isnan(x).any() for x in free.values()):
+            return False
+        self.add(sample, free)
+        return True
+
+    def add(self, sample: Tensors, free: Tensors | None = None) -> None:
+        given = self.to_onnx(sample)
+        if not self.session._is_legacy:
+            sample = dict(given)  # so that both engines get float16 inputs rounded
+        if len(self.first_samples) < 8:
+            self.first_samples.append(dict(given))
+        free = free or self.free.run(given)
         ours = self.in_onnx_layout(self.opened.run(sample), free)
-        given |= {name: ours[name] for name in self.checkpoints}
+        for name in self.checkpoints:
+            given[name] = (
+                ours[name] if is_float(free[name]) else ours[name].astype(free[name].dtype)
+            )
         if self.fed is None:
-            after_int8 = {n for s in self.stretches if s.layer.calibrated_range for n in s.tensors}
             cuts = {name: free[name] for name in self.checkpoints}
-            self.fed = reference.Fed(self.model, cuts, self.watched, after_int8)
-        fed = self.fed.exact.run(given)
-        self.judge(self.fed, given, ours, fed)
+            self.fed = reference.Fed(self.model, cuts, self.watched)
+            self.evaluator, self.own_names = Evaluator(self.fed.model), self.fed.own_names
+        fed = self.fed.run(given)
         for name in self.judged:
-            self.own_errors[name].add(ours[name], fed[name])
+            verdict, expected = self.judge(name, given, ours[name], fed[name])
+            self.verdicts[name] = worst(self.verdicts[name], verdict)
+            self.own_errors[name].add(ours[name], expected)
         for name in self.operands:
             self.flipped[name] += float(np.mean(beyond_rounding(fed[name], free[name]) > 0))
         self.add_outputs(self.in_onnx_layout(self.session.run(sample), free), ours, free)
@@ -154,15 +208,25 @@ class Comparison:
         verdict = worst(
             *self.verdicts.values(), "rounding" if departure or self.departed else "same"
         )
-        if 2 * self.unexplained > self.samples:
+        mixed = find_mixed_output(self.model, self.free, self.first_samples, self.outputs)
+        if mixed or 2 * self.unexplained > self.samples:
             verdict = "mismatch"
-        return Findings(self.samples, random_input, layers, outputs, departure, fault, verdict)
+        overruled = [name for name in self.judged if name in self.overruled]
+        return Findings(
+            self.samples, random_input, layers, outputs, departure, fault, verdict, overruled, mixed
+        )
 
 
+# Infinities and NaN are values like any other here.
+@np.errstate(all="ignore")
 def verify(onnx_path: Path, dab_path: Path, inputs: list[str], samples: int | None) -> Findings:
     comparison = Comparison(onnx_path, dab_path)
-    session = comparison.session
-    given = given_samples(session, inputs, samples)
-    for sample in given if inputs else random_samples(session, samples or 8):
-        comparison.add(sample)
+    if inputs:
+        for sample in given_samples(comparison.session, inputs, samples):
+            comparison.add(sample)
+    else:
+        random = RandomSamples(comparison.model, comparison.session)
+        for sample in map(random.sample, range(samples or random.enough())):
+            if not comparison.add_if_in_domain(sample):
+                comparison.add(random.modest_sample())
     return comparison.findings(random_input=not inputs)

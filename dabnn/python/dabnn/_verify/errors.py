@@ -9,28 +9,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 HUGE = float(np.finfo(np.float32).max)
+TINY = float(np.finfo(np.float32).tiny)  # some CPUs take anything smaller as 0
 
 
 def distance(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.float64]:
     with np.errstate(invalid="ignore"):
-        gap = np.nan_to_num(np.abs(np.subtract(a, b, dtype=np.float64)), nan=HUGE, posinf=HUGE)
+        gap = np.abs(np.subtract(a, b, dtype=np.float64))
+    if np.isfinite(gap).all():
+        return gap
+    gap = np.nan_to_num(gap, nan=HUGE, posinf=HUGE)
     return np.where((a == b) | ((a != a) & (b != b)), 0, gap)
 
 
 def sizes(values: NDArray[Any]) -> NDArray[np.float64]:
-    return np.nan_to_num(np.abs(values.astype(np.float64)), posinf=0)
+    size = np.abs(values, dtype=np.float64)
+    return size if np.isfinite(size).all() else np.nan_to_num(size, posinf=0)
 
 
 def rms(values: NDArray[Any]) -> float:
     return float(np.sqrt(np.mean(sizes(values) ** 2)))
 
 
-def beyond_rounding(got: NDArray[Any], expected: NDArray[Any]) -> NDArray[np.float64]:
-    """How far each value is outside what summing in another order can do."""
+def beyond_rounding(
+    got: NDArray[Any], expected: NDArray[Any], like: np.dtype[Any] | None = None
+) -> NDArray[np.float64]:
+    """How far each value is outside what summing in another order can do in floats `like`."""
     if expected.dtype.kind != "f":
         return distance(got, expected)
-    tolerance = 1e-2 if expected.dtype == np.float16 else 2e-4
-    allowed = tolerance * (sizes(expected) + rms(expected)) + 1e-7
+    tolerance = 2e-3 if (expected.dtype if like is None else like) == np.float16 else 2e-4
+    allowed = tolerance * (sizes(expected) + rms(expected)) + TINY
     return np.maximum(distance(got, expected) - allowed, 0)
 
 

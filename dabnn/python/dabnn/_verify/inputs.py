@@ -1,4 +1,4 @@
-"""The samples that both engines get."""
+"""The samples that the user gives."""
 
 from __future__ import annotations
 
@@ -8,34 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._info import TensorInfo
 from .._samples import stack_all
 from .._session import Session
 
 Tensors = dict[str, NDArray[Any]]
-
-
-def random_tensor(session: Session, info: TensorInfo, random: np.random.Generator) -> NDArray[Any]:
-    """As near to what the model expects as its file tells."""
-    if info.dtype.kind != "f":
-        ends = {"uint8": (0, 256), "int8": (-128, 128)}.get(info.dtype.name, (0, 2))
-        return random.integers(*ends, info.shape)
-    if (how := session.preprocessing) and info == session.inputs[0]:
-        pixels = random.integers(0, 256, info.shape)
-        return np.asarray((pixels - how.mean[0]) / how.deviation[0])
-    for layer in session.layers:
-        if layer.calibrated_range and info.name in layer.inputs:
-            return random.uniform(*layer.calibrated_range, info.shape)
-    return random.standard_normal(info.shape)
-
-
-def random_samples(session: Session, count: int) -> Iterator[Tensors]:
-    random = np.random.default_rng(0)
-    for _ in range(count):
-        yield {
-            info.name: np.asarray(random_tensor(session, info, random), np.float32)
-            for info in session.inputs
-        }
 
 
 def read_array(path: str) -> NDArray[Any]:

@@ -28,9 +28,12 @@ class Writer:
     def constant(self, value: Any) -> str:
         return self("Constant", value=numpy_helper.from_array(np.asarray(value)))
 
+    def as_float(self, x: str) -> str:
+        return self("Cast", x, to=onnx.TensorProto.FLOAT)
+
     def above(self, x: Any, bound: Any) -> str:
         """1.0 where x > bound, and otherwise 0.0."""
-        return self("Cast", self("Greater", x, bound), to=onnx.TensorProto.FLOAT)
+        return self.as_float(self("Greater", x, bound))
 
     def commit(self) -> None:
         copies = onnx.GraphProto(node=self.nodes)
@@ -45,6 +48,20 @@ def fed_names(graph: onnx.GraphProto) -> set[str]:
 
 def computed_names(graph: onnx.GraphProto) -> set[str]:
     return {name for node in graph.node for name in node.output}
+
+
+def infer_shapes(model: onnx.ModelProto) -> dict[str, list[int]]:
+    """As far as ONNX can tell them, with 0 for an unknown size."""
+    graph = onnx.shape_inference.infer_shapes(model).graph
+    described = (*graph.input, *graph.value_info, *graph.output)
+    shapes = {v.name: [axis.dim_value for axis in v.type.tensor_type.shape.dim] for v in described}
+    return shapes | {tensor.name: list(tensor.dims) for tensor in graph.initializer}
+
+
+def mentioned_names(node: onnx.NodeProto) -> set[str]:
+    """Its inputs, and those of the nodes in its branches."""
+    inner = (mentioned_names(each) for attribute in node.attribute for each in attribute.g.node)
+    return set(node.input).union(*inner) - {""}
 
 
 def reads(node: onnx.NodeProto) -> set[str]:

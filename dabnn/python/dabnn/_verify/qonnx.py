@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from .nodes import Writer
+from .nodes import Writer, infer_shapes
+
+ShapeOf = Callable[[str], list[int]]
 
 
 class Quantizer:
-    def __init__(self, node: onnx.NodeProto, op: Writer, stored: dict[str, Any]) -> None:
-        self.node, self.op, self.stored = node, op, stored
+    def __init__(
+        self, node: onnx.NodeProto, op: Writer, stored: dict[str, Any], shape_of: ShapeOf
+    ) -> None:
+        self.node, self.op, self.stored, self.shape_of = node, op, stored, shape_of
         self.attributes = {a.name: helper.get_attribute_value(a) for a in node.attribute}
 
     def constant(self, index: int) -> np.ndarray:
@@ -22,6 +28,10 @@ class Quantizer:
         if name not in self.stored:
             raise ValueError(f"{self.node.op_type} needs {name!r} to be stored in the model")
         return numpy_helper.to_array(self.stored[name])
+
+    def operands(self, count: int) -> list[str]:
+        """Exporters store scales and zero points as doubles and integers too."""
+        return [self.op.as_float(name) for name in self.node.input[:count]]
 
     def bipolar(self, x: str) -> str:
         return self.op("Sub", 1, self.op("Mul", self.op.above(0, x), 2))
@@ -53,10 +63,11 @@ class Quantizer:
         return modes[mode]() if mode in modes else self.nearest_even(x)
 
     def bipolar_quant(self) -> str:
-        return self.op("Mul", self.bipolar(self.node.input[0]), self.node.input[1])
+        x, scale = self.operands(2)
+        return self.op("Mul", self.bipolar(x), scale)
 
     def quant(self) -> str:
-        op, (x, scale, zero) = self.op, self.node.input[:3]
+        op, (x, scale, zero) = self.op, self.operands(3)
         bits = self.attributes.get("bit_width") or self.constant(3).item()
         signed, narrow = self.attributes.get("signed", 1), self.attributes.get("narrow", 0)
         scaled = op("Add", op("Div", x, scale), zero)
@@ -68,18 +79,25 @@ class Quantizer:
         return op("Mul", op("Sub", code, zero), scale)
 
     def multi_threshold(self) -> str:
-        op, x, thresholds = self.op, self.node.input[0], self.constant(1)
-        last = self.attributes.get("data_layout", b"NCHW").endswith(b"C")
-        # As [N, C, the rest] or [the rest, C], so that its rank needn't be known.
-        flat = op(
-            "Reshape",
-            x,
-            op.constant(np.array([-1, len(thresholds)] if last else [0, 0, -1], np.int64)),
-        )
-        below = [op.above(bound if last else bound[:, None], flat) for bound in thresholds.T]
-        count = op("Reshape", op("Sub", len(below), op("Sum", *below)), op("Shape", x))
+        op, (x,), thresholds = self.op, self.operands(1), self.constant(1)
+
+        def passed(layout: list[int], bounds: np.ndarray) -> str:
+            flat = op("Reshape", x, op.constant(np.array(layout, np.int64)))
+            below = op("Sum", *(op.above(bound, flat) for bound in bounds))
+            return op("Reshape", op("Sub", len(bounds), below), op("Shape", x))
+
+        # With no layout, qonnx 1.0 has the channels last in three axes, and otherwise second.
+        layout = self.attributes.get("data_layout")
+        if layout.endswith(b"C") if layout else self.has_channels_last(len(thresholds)):
+            count = passed([-1, len(thresholds)], thresholds.T)
+        else:
+            count = passed([0, 0, -1], thresholds.T[..., None])
         scaled = op("Mul", count, self.attributes.get("out_scale", 1))
         return op("Add", scaled, self.attributes.get("out_bias", 0))
+
+    def has_channels_last(self, channels: int) -> bool:
+        shape = self.shape_of(self.node.input[0]) if channels > 1 else []
+        return len(shape) == 3 and shape[2] in (0, channels)
 
 
 SPELLINGS = {
@@ -90,7 +108,19 @@ SPELLINGS = {
 }
 
 
-def spell_out(graph: onnx.GraphProto) -> None:
+def is_quantizer(node: onnx.NodeProto) -> bool:
+    return node.op_type in SPELLINGS and node.domain.startswith(("onnx.brevitas", "finn", "qonnx"))
+
+
+def shapes_through_quantizers(model: onnx.ModelProto) -> dict[str, list[int]]:
+    plain = copy.deepcopy(model)
+    for node in filter(is_quantizer, plain.graph.node):
+        node.CopyFrom(helper.make_node("Identity", node.input[:1], node.output))
+    return infer_shapes(plain)
+
+
+def spell_out(model: onnx.ModelProto) -> None:
+    graph, shapes = model.graph, cache(lambda: shapes_through_quantizers(model))
     op = Writer(graph, "dabnn-verify/qonnx")
     stored = {tensor.name: tensor for tensor in graph.initializer}
     for node in graph.node:
@@ -98,8 +128,9 @@ def spell_out(graph: onnx.GraphProto) -> None:
             stored[node.output[0]] = node.attribute[0].t
         if node.op_type == "Identity" and node.input[0] in stored:
             stored[node.output[0]] = stored[node.input[0]]
-        if node.op_type in SPELLINGS and node.domain.startswith(("onnx.brevitas", "finn", "qonnx")):
-            result = SPELLINGS[node.op_type](Quantizer(node, op, stored))
+        if is_quantizer(node):
+            quantizer = Quantizer(node, op, stored, lambda name: shapes().get(name, []))
+            result = SPELLINGS[node.op_type](quantizer)
             op.nodes.append(helper.make_node("Identity", [result], node.output))
         else:
             op.nodes.append(node)

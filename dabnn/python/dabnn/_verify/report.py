@@ -34,6 +34,8 @@ class Findings:
     first_departure: str | None
     first_fault: str | None
     verdict: str
+    settled_in_float64: list[str]  # tensors where that bore dabnn out against ONNX Runtime
+    mixes_samples: str | None  # an output that ONNX computes otherwise for a stack of samples
 
 
 def printable(text: str) -> str:
@@ -42,6 +44,12 @@ def printable(text: str) -> str:
 
 
 def conclusion(found: Findings) -> str:
+    if found.mixes_samples and not found.first_fault:
+        return (
+            f'MISMATCH: the ONNX model\'s "{found.mixes_samples}" changes when samples are stacked '
+            "on the first axis, but the .dab file runs them one by one. Convert it with "
+            "--input-shape at the real size; if that is 1, verify it with --samples 1."
+        )
     if found.verdict == "mismatch":
         where = f'layer "{found.first_fault}"' if found.first_fault else "the outputs"
         return f"MISMATCH: the first difference that rounding can't explain is in {where}."
@@ -52,8 +60,8 @@ def conclusion(found: Findings) -> str:
         return f"OK: the models differ only as much as --int8 explains. {start}{advice}"
     if found.verdict == "rounding":
         return (
-            "OK: the models differ only where rounding put a value on the other side of a "
-            f"threshold, which either engine may do. {start}"
+            "OK: the models differ only by rounding, which may put a value on the other side of a "
+            f"threshold in either engine. {start}"
         )
     return "OK: the models agree."
 
@@ -74,5 +82,11 @@ def as_text(found: Findings) -> str:
             f'output "{printable(output.name)}": largest error {output.largest_error:.3g}, '
             f"relative error {output.relative_error:.3g}"
             + ("" if top1 is None else f", top-1 agreement {top1:.2%}")
+        )
+    if settled := found.settled_in_float64:
+        more = f" and {len(settled) - 1} more" * (len(settled) > 1)
+        lines.append(
+            f'ONNX Runtime differs in "{printable(settled[0])}"{more}, where float64 shows that '
+            "dabnn is within rounding."
         )
     return "\n".join([*lines, printable(conclusion(found))])

@@ -15,6 +15,7 @@ from .nodes import Links, computed_names
 class Stretch:
     layer: LayerInfo
     operand: str | None  # what its ONNX node multiplies: for a binary layer, the signs
+    result: str | None  # of that node
     tensors: set[str]  # all that it affects, up to the next checkpoints
 
 
@@ -36,9 +37,10 @@ def find_stretches(graph: onnx.GraphProto, session: Session, stops: set[str]) ->
         if layer.name in nodes:
             node = nodes[layer.name]
             operand = next((name for name in node.input if name in varying), None)
-            stretches.append(Stretch(layer, operand, links.downstream(node.output, stops)))
+            tensors = links.downstream(node.output, stops)
+            stretches.append(Stretch(layer, operand, node.output[0], tensors))
         else:
             readers = [node for name in layer.inputs for node in links.readers[name]]
             starts = [name for node in readers for name in node.output]
-            stretches.append(Stretch(layer, None, links.downstream(starts, stops)))
+            stretches.append(Stretch(layer, None, None, links.downstream(starts, stops)))
     return stretches
