@@ -58,8 +58,9 @@ def test_real_exports_agree_qonnx_too(product, path):
     assert verify(path, product.dab, [], None).verdict in ("same", "rounding")
 
 
-@pytest.mark.parametrize("number", range(40))
+@pytest.mark.parametrize("number", [*range(40), 101, 190])
 def test_random_graphs_pass_on_other_inputs(product, number):
+    """In the last two, a threshold is by accident one of the values that reach it."""
     generator = Generator(number)
     product.convert(generator.g.model(generator.build()[-1]))
     assert findings(product).verdict in ("same", "rounding")

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from .errors import beyond_rounding, distance, rms, sizes
 from .inputs import Tensors
 from .precise import Evaluator, Operands, Operator, as_type, is_float
-from .rounding import AVERAGES, is_step, jittered, on_a_grid, without_dust
+from .rounding import AVERAGES, SHIFTS, is_step, jittered, on_a_grid, without_dust
 
 # How far a value may be from a threshold for each cause to move it across, as a share of the mean
 # size of its tensor's values.
@@ -124,11 +124,23 @@ class Dispute:
             if is_step(op) or op.writes[0] in self.known.exact_sums:
                 results = [as_type(without_dust(x), np.float32) for x in self.from_base(op)]
             else:
-                if op.kind in AVERAGES and (first := op.node.input[0]) in self.varying:
-                    values[first] = jittered(op, values[first], self.base[op.writes[0]], random)
-                results = op([values[name] for name in op.reads], np.float32)
+                operands = [values[name] for name in op.reads]
+                if (i := self.inexact_operand(op)) is not None:
+                    operands[i] = np.asarray(
+                        jittered(op, operands[i], self.from_base(op)[0], random)
+                    )
+                results = op(operands, np.float32)
             values |= zip(op.writes, results, strict=True)
         return values
+
+    def inexact_operand(self, op: Operator) -> int | None:
+        """The operand of an average, or a rounded value that may equal a constant by accident."""
+        varying = [name for name in op.reads if name in self.varying]
+        if len(varying) != 1 or not is_float(x := self.base[varying[0]]):
+            return None
+        is_shift = op.kind in SHIFTS and len(op.reads) > 1
+        is_rounded = is_shift and varying[0] not in self.known.inputs and not on_a_grid(x)
+        return op.reads.index(varying[0]) if op.kind in AVERAGES or is_rounded else None
 
     def margin(self, name: str, step: Operator) -> NDArray[Any] | float:
         """How far from its float64 value dabnn's may lie. A zero that is no accident stays."""

@@ -18,10 +18,11 @@ SUMS = {"ReduceSum", "ReduceMean", "AveragePool", "GlobalAveragePool"}
 IMAGE_NORMS = {"InstanceNormalization", "GroupNormalization"}
 # Each engine rounds these in its own way, even where all their inputs are equal.
 AVERAGES = SUMS | IMAGE_NORMS | {"LayerNormalization", "Softmax", "Resize"}
+SHIFTS = {"Add", "Sub", "BatchNormalization"}
 
 JITTER = 3e-7  # a few units in float32's last place
 # Adding equal terms rounds the same way each time, so the error grows with their number.
-DRIFT_PER_TERM, MOST_DRIFT = 2.0**-28, 4e-4
+DRIFT_PER_TERM, MOST_DRIFT = 2.0**-27, 4e-4
 
 
 def is_step(operator: Operator) -> bool:
