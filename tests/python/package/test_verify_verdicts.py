@@ -12,7 +12,7 @@ RIGHT = ("same", "rounding")
 
 
 def test_sigmoids_near_zero_are_right(product):
-    model = parse("(float[1, 64] x) => (y) { s = Sub(x, t)  y = Sigmoid(s) }", t=15.0)
+    model = parse("(float[1, 64] x) => (y) { s = Sub(x, t)  p = Sigmoid(s)  y = Neg(p) }", t=15.0)
     product.convert(model)
     found = findings(product)
     assert (found.verdict, found.settled_in_float64) == ("rounding", ["y"])
@@ -102,6 +102,17 @@ def test_every_token_is_tried(product, kind):
     assert findings(product).verdict == "same"
     table[217] *= -1
     assert findings(product, model(table)).verdict == "mismatch"
+
+
+def test_a_fault_in_an_unlikely_class_is_found(product):
+    def model(w):
+        text = "(float[1, 64] x) => (y) { l = Gemm(x, w, b)  y = Softmax(l) }"
+        return parse(text, w=w, b=np.float32([0, 0, -60]))
+
+    product.convert(model(w := normal(64, 3)))
+    assert findings(product).verdict == "same"
+    w[:, 2] *= -1
+    assert findings(product, model(w)).verdict == "mismatch"
 
 
 def test_tiny_outputs_are_compared_too(product):

@@ -20,7 +20,7 @@ from .nodes import computed_names, fed_names
 from .precise import Evaluator, is_float
 from .random_inputs import RandomSamples
 from .report import VERDICTS, Findings, LayerFinding, OutputFinding
-from .stretches import Stretch, find_checkpoints, find_stretches
+from .stretches import Stretch, find_checkpoints, find_logits, find_stretches
 
 
 def worst(*verdicts: str) -> str:
@@ -35,7 +35,8 @@ class Comparison:
         self.free_exported_batch()
         graph = self.model.graph
         self.outputs = [info.name for info in self.session.outputs]
-        self.checkpoints = find_checkpoints(graph, self.session)
+        places = find_checkpoints(graph, self.session) + find_logits(graph, dab_path)
+        self.checkpoints = list(dict.fromkeys(places))
         # Without checkpoints, a few flips could excuse almost any difference.
         read = {name for layer in self.session.layers for name in layer.inputs}
         self.names_agree = read <= {*self.checkpoints, *(i.name for i in self.session.inputs)}
