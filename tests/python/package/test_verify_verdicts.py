@@ -69,6 +69,17 @@ def test_sums_that_cancel_are_zero_and_excuse_nothing(product):
     assert findings(product, cancelling()).verdict == "mismatch"
 
 
+def test_dead_channels_excuse_nothing(product):
+    def model(w):
+        nodes = "m = Mul(x, gain)  a = Add(m, shift)  s = Sign(a)  y = MatMul(s, w)"
+        gain = np.where(np.arange(64) % 4, 1, 1e-7).astype("f")
+        return parse(f"(float[1, 64] x) => (y) {{ {nodes} }}", gain=gain, shift=gain / 3, w=w)
+
+    product.convert(model(w := signs(64, 8)))
+    w[5, 3] *= -1
+    assert findings(product, model(w)).verdict == "mismatch"
+
+
 def test_a_long_mean_of_equal_values_may_drift(product):
     text = "(float[1, 4, 224, 224] x) => (y) { c = Conv(x, w)  y = GlobalAveragePool(c) }"
     product.convert(parse(text, w=normal(16, 4, 1, 1)))

@@ -154,7 +154,10 @@ class Dispute:
             movable |= True
         elif (cancelled := (x == 0) & (self.jitter[name] > 0)).any():
             movable |= cancelled & (after_int8 or self.in_float32[name][cancelled].any())
-        return movable * ((INT8 if after_int8 else ROUNDING) * sizes(x).mean() + self.noise[name])
+        usual = (INT8 if after_int8 else ROUNDING) * sizes(x).mean() + self.noise[name]
+        # A channel whose scale has died is near 0 throughout, but so is its rounding.
+        own = ROUNDING * sizes(x) + 1000 * self.jitter[name]
+        return movable * np.where(after_int8 | (x == 0), usual, np.minimum(usual, own))
 
     def nudged_runs(self) -> Iterator[NDArray[Any]]:
         """The tensor when values near a threshold fall on its other side."""
