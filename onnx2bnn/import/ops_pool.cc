@@ -30,20 +30,17 @@ Value global_pool(Call& c, ReduceKind kind) {
   return c.build.reduce(kind, c[0], {axes.begin() + 2, axes.end()});
 }
 
-// One window over the whole image, so that NaN never wins, as in MaxPool.
+// It is a pooling in any layout, since a reduction would let a leading NaN win.
 Value global_max_pool(Call& c) {
   const Value& x = c[0];
-  if (x.rank() < 3) return global_pool(c, ReduceKind::kMax);
-  Shape pooled(x.shape.size(), 1);
-  std::copy_n(x.shape.begin(), 2, pooled.begin());
-  const auto positions =
-      static_cast<std::int64_t>(element_count(Shape(x.shape.begin() + 2, x.shape.end())));
-  const Value image =
-      x.rank() == 4 ? x : c.build.reshape(x, {x.shape[0], x.shape[1], 1, positions});
+  if (x.is_constant() || x.rank() <= 2) return global_pool(c, ReduceKind::kMax);
+  const auto pixels = static_cast<std::int64_t>(inner_count(x.shape, 1));
+  const Value image = x.rank() == 4 ? x : c.build.reshape(x, {x.shape[0], x.shape[1], 1, pixels});
   const Window whole{{static_cast<std::int32_t>(image.shape[2])},
                      {static_cast<std::int32_t>(image.shape[3])}};
-  return c.build.reshape(c.build.apply(Pool{PoolKind::kMax, whole}, {image}, kChannelsLast),
-                         pooled);
+  Shape shape{x.shape[0], x.shape[1]};
+  shape.resize(x.shape.size(), 1);
+  return c.build.reshape(c.build.apply(Pool{PoolKind::kMax, whole}, {image}, kChannelsLast), shape);
 }
 
 }  // namespace
