@@ -165,8 +165,8 @@ Status ClassList::for_each_row(const std::function<Status(const Row&)>& use) con
   DABNN_RETURN_IF_ERROR(for_each_numbered_line(path_, [&](std::size_t number, auto line) -> Status {
     if (number < first_line_ || without_padding(line).empty()) return {};
     pending += line;
-    std::optional<std::vector<std::string>> fields;
-    if (header_ && !(fields = split_row(pending, header_->separator))) {
+    const auto fields = header_ ? split_row(pending, header_->separator) : std::nullopt;
+    if (header_ && !fields) {
       pending += ' ';
       return pending.size() < (1 << 16) ? Status() : invalid_argument("a quote is still open");
     }
