@@ -9,8 +9,8 @@ dabnn_part(converter
     passes/binarize.cc passes/calibrate.cc passes/check_batch.cc passes/fold_flatten.cc
     passes/fold_pads.cc passes/fold_scales.cc passes/pack_weights.cc passes/reinterpret.cc
     passes/split_over_concat.cc passes/tidy.cc passes/use_given_int8.cc
-    analysis/find_staircases.cc analysis/move_staircases.cc analysis/piecewise.cc analysis/region.cc
-    analysis/staircase.cc analysis/ties.cc analysis/two_levels.cc
+    analysis/biases.cc analysis/find_staircases.cc analysis/move_staircases.cc analysis/piecewise.cc
+    analysis/region.cc analysis/staircase.cc analysis/ties.cc analysis/two_levels.cc
   USES base graph format reference arrays console)
 target_link_libraries(dabnn_converter PRIVATE dabnn dabnn_onnx dabnn_glog)
 # Its heavy loops are in common/, and more would only slow the build.

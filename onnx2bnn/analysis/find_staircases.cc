@@ -30,8 +30,7 @@ std::optional<StaircaseForm> map_levels(const StaircaseForm& before, const Regio
 
 class Finder {
  public:
-  explicit Finder(Graph& graph)
-      : graph_(graph), links_(graph), ties_(analyze_ties(graph, links_)) {}
+  explicit Finder(Graph& graph) : graph_(graph), links_(graph), ties_(analyze_ties(graph)) {}
 
   StaircaseForms run() {
     for (std::size_t i = 0, count = graph_.nodes.size(); i < count; ++i) {
@@ -57,6 +56,18 @@ class Finder {
     return StaircaseForm{node.output, std::nullopt, {{0.5F, 0.5F, 0, 1, 1}}};
   }
 
+  // A region that takes its source's bias away again puts a threshold just where the values are.
+  TieAnalysis source_ties(const Region& region) const {
+    TieAnalysis ties = ties_[region.source];
+    for (const Region::Instruction& instruction : region.instructions) {
+      for (const Region::Operand& operand : instruction.operands) {
+        if (operand.constant != nullptr && ties_[operand.tensor].seen.overlaps(ties.seen))
+          ties.hits = TieAnalysis::Hits::kAnything;
+      }
+    }
+    return ties;
+  }
+
   std::optional<StaircaseForm> search(TensorId result) const {
     const std::vector<Region> regions = Region::ending_in(graph_, links_, result);
     if (regions.empty()) return std::nullopt;
@@ -72,7 +83,7 @@ class Finder {
     std::optional<StaircaseForm> best;
     bool passed_shared = false;
     for (const Region& region : regions) {
-      auto form = prove_staircase(region, ties_[region.source]);
+      auto form = prove_staircase(region, source_ties(region));
       if (!form && best) break;
       if (!form) continue;
       if (!best || !passed_shared || form->has_three_levels() != best->has_three_levels()) {

@@ -39,6 +39,7 @@ Region compile(const Graph& graph, const Links& links, const std::set<std::size_
   Region region;
   region.source = source;
   region.axis = axis;
+  region.axis_is_last = axis && *axis + 1 == graph.shape(source).size();
   region.channels = axis ? graph.shape(source)[*axis] : 1;
   region.source_is_shared =
       links.is_output(source) ||
@@ -49,7 +50,7 @@ Region compile(const Graph& graph, const Links& links, const std::set<std::size_
     Region::Instruction instruction{&node.op};
     for (const TensorId id : node.inputs) {
       const Tensor& tensor = graph.tensors[id];
-      instruction.operands.push_back(tensor.is_constant() ? Region::Operand{0, &tensor.constant}
+      instruction.operands.push_back(tensor.is_constant() ? Region::Operand{0, &tensor.constant, id}
                                                           : Region::Operand{numbers.at(id)});
     }
     region.instructions.push_back(std::move(instruction));

@@ -15,6 +15,7 @@ class Region {
   struct Operand {
     std::size_t value = 0;
     const std::vector<float>* constant = nullptr;
+    TensorId tensor = 0;  // of a constant
 
     float constant_at(std::size_t channel) const {
       return (*constant)[constant->size() == 1 ? 0 : channel];
@@ -37,6 +38,7 @@ class Region {
   // Whether a node outside reads the source, so that it is computed anyway.
   bool source_is_shared = false;
   std::optional<std::size_t> axis;
+  bool axis_is_last = false;
   std::size_t channels = 1;
   std::vector<Instruction> instructions;
 };

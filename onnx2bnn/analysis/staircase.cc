@@ -62,7 +62,8 @@ std::optional<Staircase> prove_channel(const Region& region, std::size_t channel
   const bool has_zone =
       staircase.has_three_levels() && float_before(staircase.upper) - staircase.threshold > 1e-12F;
   match_float_arithmetic(region, channel, lowest, staircase);
-  if (!has_zone && !ties.can_hit(staircase.threshold, staircase.upper)) {
+  const auto filter = region.axis_is_last ? std::optional(channel) : std::nullopt;
+  if (!has_zone && !ties.can_hit(staircase.threshold, staircase.upper, filter)) {
     (above > below ? staircase.upper : staircase.threshold) =
         above > below ? staircase.threshold : staircase.upper;
   }
