@@ -34,6 +34,7 @@ Binarizer make_binarizer(const StaircaseForm& form, std::size_t channels,
     return std::abs(double{staircase.above} - staircase.below) / 2;
   };
   const double largest = half_range(std::ranges::max(form.staircases, {}, half_range));
+  const bool has_three_levels = form.has_three_levels();
   Binarizer binarizer;
   for (std::size_t c = 0; c < channels; ++c) {
     const Staircase& staircase = form.at(c);
@@ -45,7 +46,7 @@ Binarizer make_binarizer(const StaircaseForm& form, std::size_t channels,
         is_constant ? staircase.below + gain : (double{staircase.below} + staircase.above) / 2;
     constexpr float kNever = std::numeric_limits<float>::quiet_NaN();
     binarizer.threshold.push_back(is_constant ? kNever : staircase.threshold);
-    if (form.has_three_levels())
+    if (has_three_levels)
       binarizer.upper_threshold.push_back(is_constant ? kNever : staircase.upper);
     binarizer.inverted.push_back(staircase.below > staircase.above ? 1 : 0);
     binarizer.offset.push_back(same_level(middle, 0, gain) ? 0 : static_cast<float>(middle / gain));
