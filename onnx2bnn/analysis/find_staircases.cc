@@ -1,6 +1,7 @@
 #include "analysis/find_staircases.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace dabnn::converter {
 namespace {
@@ -13,6 +14,12 @@ std::optional<StaircaseForm> map_levels(const StaircaseForm& before, const Regio
     return std::nullopt;
   for (std::size_t c = 0; c < std::max(before.staircases.size(), region.channels); ++c) {
     Staircase& staircase = form.staircases.emplace_back(before.at(c));
+    // Sign hands NaN on, though its form has no level for that.
+    constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+    constexpr float kLargest = std::numeric_limits<float>::max();
+    if (singles_out(region, c, kNan,
+                    {-kLargest, staircase.below, staircase.between, staircase.above, kLargest}))
+      return std::nullopt;
     for (float* level : {&staircase.below, &staircase.between, &staircase.above})
       *level = region.evaluate(c, *level);
     if (form.pad) staircase.border = region.evaluate(c, staircase.border);
@@ -81,18 +88,24 @@ class Finder {
     // anyway, its bits come cheapest from there. Only a larger region's better knowledge of whether
     // there is a third level overrides that.
     std::optional<StaircaseForm> best;
+    std::optional<StaircaseForm> only_levels;
     bool passed_shared = false;
     for (const Region& region : regions) {
-      auto form = prove_staircase(region, source_ties(region));
-      if (!form && best) break;
-      if (!form) continue;
-      if (!best || !passed_shared || form->has_three_levels() != best->has_three_levels()) {
-        best = std::move(form);
+      auto proof = prove_staircase(region, source_ties(region));
+      if (proof && !proof->covers_every_input) {
+        only_levels = std::move(proof->form);
+        proof.reset();
+      }
+      if (!proof && best) break;
+      if (!proof) continue;
+      if (!best || !passed_shared || proof->form.has_three_levels() != best->has_three_levels()) {
+        best = std::move(proof->form);
         passed_shared = region.source_is_shared;
       }
     }
     for (auto region = regions.begin(); !best && region != regions.end(); ++region)
       best = inherited(*region);
+    if (!best && only_levels) return as_own_source(result, *std::move(only_levels));
     return best;
   }
 

@@ -1,7 +1,6 @@
 #include "analysis/region.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 
@@ -9,9 +8,6 @@
 
 namespace dabnn::converter {
 namespace {
-
-// The longest binarizer in use has about 30 nodes. The limit keeps conversion linear.
-constexpr std::size_t kMostNodes = 96;
 
 // Returns whether `node` can join a region, and updates the region's axis if so.
 bool can_join(const Graph& graph, const Node& node, std::optional<std::size_t>& axis) {
@@ -88,8 +84,8 @@ std::vector<Region> Region::ending_in(const Graph& graph, const Links& links, Te
   return regions;
 }
 
-float Region::evaluate(std::size_t channel, float x) const {
-  std::array<float, kMostNodes + 1> values{x};
+Region::Values Region::trace(std::size_t channel, float x) const {
+  Values values{x};
   for (std::size_t i = 0; i < instructions.size(); ++i) {
     const auto in = [&](std::size_t k) {
       const Operand& operand = instructions[i].operands[k];
@@ -106,7 +102,20 @@ float Region::evaluate(std::size_t channel, float x) const {
       values[i + 1] = in(0) != 0 ? in(1) : in(2);
     }
   }
-  return values[instructions.size()];
+  return values;
+}
+
+float Region::evaluate(std::size_t channel, float x) const {
+  return trace(channel, x)[instructions.size()];
+}
+
+std::vector<bool> Region::outcomes(std::size_t channel, float x) const {
+  const Values values = trace(channel, x);
+  std::vector<bool> result;
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    if (is_comparison(*instructions[i].op)) result.push_back(values[i + 1] != 0);
+  }
+  return result;
 }
 
 bool Region::can_jump() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -31,6 +32,8 @@ class Region {
 
   // Computes it in floats, node by node, as an ONNX engine would.
   float evaluate(std::size_t channel, float x) const;
+  // The outcome of each of its comparisons. Inputs with the same outcomes take the same branches.
+  std::vector<bool> outcomes(std::size_t channel, float x) const;
   // Whether it has an operator that can jump. Without one it can't be a staircase.
   bool can_jump() const;
 
@@ -41,6 +44,13 @@ class Region {
   bool axis_is_last = false;
   std::size_t channels = 1;
   std::vector<Instruction> instructions;
+
+ private:
+  // The longest binarizer in use has about 30 nodes. The limit keeps conversion linear.
+  static constexpr std::size_t kMostNodes = 96;
+  using Values = std::array<float, kMostNodes + 1>;
+
+  Values trace(std::size_t channel, float x) const;
 };
 
 bool is_comparison(const Op& op);

@@ -22,14 +22,18 @@ std::vector<Piece> merge_levels(const std::vector<Piece>& pieces) {
   return merged;
 }
 
+// Whether `value`, computed in floats, is this one of the staircase's levels.
+bool is_level(const Staircase& staircase, float level, float value) {
+  return std::abs(value - level) <= 1e-3 * std::abs(staircase.above - staircase.below);
+}
+
 // Exact arithmetic gave the thresholds. In floats, the nodes can switch a few floats away, and
 // where the source really takes such values (as pixels do), the ONNX file's answer is the float
 // one.
 void match_float_arithmetic(const Region& region, std::size_t channel, float lowest,
                             Staircase& staircase) {
   const auto is = [&](float level, float x) {
-    return std::abs(region.evaluate(channel, x) - level) <=
-           1e-3 * std::abs(staircase.above - staircase.below);
+    return is_level(staircase, level, region.evaluate(channel, x));
   };
   const auto margin = [](float x) { return 1e-3F * std::max(std::abs(x), 1.0F); };
   const float low = std::max(staircase.threshold - margin(staircase.threshold), lowest);
@@ -44,12 +48,10 @@ void match_float_arithmetic(const Region& region, std::size_t channel, float low
   staircase.upper = upper;
 }
 
-std::optional<Staircase> prove_channel(const Region& region, std::size_t channel,
-                                       const TieAnalysis& ties) {
-  const float lowest = ties.nonnegative ? 0 : -kLargest;
-  const auto pieces = constant_pieces(region, channel, lowest);
-  if (!pieces) return std::nullopt;
-  const std::vector<Piece> levels = merge_levels(*pieces);
+std::optional<Staircase> fit_staircase(const Region& region, std::size_t channel,
+                                       const std::vector<Piece>& pieces, const TieAnalysis& ties) {
+  const float lowest = pieces.front().first;
+  const std::vector<Piece> levels = merge_levels(pieces);
   const auto below = static_cast<float>(levels.front().value);
   const auto above = static_cast<float>(levels.back().value);
   if (levels.size() > 3 || !std::isfinite(below) || !std::isfinite(above)) return std::nullopt;
@@ -71,6 +73,37 @@ std::optional<Staircase> prove_channel(const Region& region, std::size_t channel
   return staircase;
 }
 
+// Returns the first float of each piece, and one from its middle.
+std::vector<float> sample_pieces(const std::vector<Piece>& pieces) {
+  std::vector<float> samples;
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    const float end = i + 1 < pieces.size() ? pieces[i + 1].first : kLargest;
+    samples.push_back(pieces[i].first);
+    samples.push_back(float_at((float_rank(pieces[i].first) + float_rank(end)) / 2));
+  }
+  return samples;
+}
+
+// The pieces cover finite floats, and a threshold puts NaN and -infinity below it. Returns what the
+// region gives instead for those and +infinity, where it tests for them or the caller can feed
+// them. Elsewhere they mean that an earlier layer has overflowed, and a binary layer absorbs that.
+std::vector<float> stray_levels(const Region& region, std::size_t channel,
+                                const std::vector<Piece>& pieces, const Staircase& staircase,
+                                const TieAnalysis& ties) {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  std::vector<float> strays;
+  for (const float special : {std::numeric_limits<float>::quiet_NaN(), -kInfinity, kInfinity}) {
+    if (special < 0 && ties.nonnegative) continue;
+    const float level = region.evaluate(channel, special);
+    if (std::isnan(level) ||
+        is_level(staircase, special > 0 ? staircase.above : staircase.below, level))
+      continue;
+    if (ties.is_given || singles_out(region, channel, special, sample_pieces(pieces)))
+      strays.push_back(level);
+  }
+  return strays;
+}
+
 }  // namespace
 
 bool same_level(double a, double b, double size) { return std::abs(a - b) <= 1e-5 * size; }
@@ -85,16 +118,32 @@ void StaircaseForm::simplify() {
   staircases.resize(1);
 }
 
-std::optional<StaircaseForm> prove_staircase(const Region& region, const TieAnalysis& ties) {
+std::optional<StaircaseProof> prove_staircase(const Region& region, const TieAnalysis& ties) {
   if (!region.can_jump()) return std::nullopt;
-  StaircaseForm form{region.source, region.axis};
+  StaircaseProof proof{{region.source, region.axis}};
   for (std::size_t channel = 0; channel < region.channels; ++channel) {
-    const auto staircase = prove_channel(region, channel, ties);
+    const auto pieces = constant_pieces(region, channel, ties.nonnegative ? 0 : -kLargest);
+    if (!pieces) return std::nullopt;
+    const auto staircase = fit_staircase(region, channel, *pieces, ties);
     if (!staircase) return std::nullopt;
-    form.staircases.push_back(*staircase);
+    for (const float stray : stray_levels(region, channel, *pieces, *staircase, ties)) {
+      const auto matches = [&](float level) { return is_level(*staircase, level, stray); };
+      if (!matches(staircase->below) && !matches(staircase->between) && !matches(staircase->above))
+        return std::nullopt;
+      proof.covers_every_input = false;
+    }
+    proof.form.staircases.push_back(*staircase);
   }
-  form.simplify();
-  return form;
+  proof.form.simplify();
+  return proof;
+}
+
+bool singles_out(const Region& region, std::size_t channel, float special,
+                 const std::vector<float>& ordinary) {
+  if (std::isnan(region.evaluate(channel, special))) return false;
+  const std::vector<bool> path = region.outcomes(channel, special);
+  return std::ranges::none_of(ordinary,
+                              [&](float x) { return region.outcomes(channel, x) == path; });
 }
 
 std::optional<Staircase> staircase_onto(std::vector<float> levels) {

@@ -41,8 +41,20 @@ struct StaircaseForm {
 // Whether two levels differ by no more than an estimator's rounding, on values of about `size`.
 bool same_level(double a, double b, double size);
 
+struct StaircaseProof {
+  StaircaseForm form;
+  // If not, NaN or an infinity gives one of the form's levels, but not the one that the thresholds
+  // would give it. Then only `as_own_source` of the form is true.
+  bool covers_every_input = true;
+};
+
 // Returns the region's form if it is proved to be a staircase. `ties` are those of its source.
-std::optional<StaircaseForm> prove_staircase(const Region& region, const TieAnalysis& ties);
+std::optional<StaircaseProof> prove_staircase(const Region& region, const TieAnalysis& ties);
+
+// Whether the region tests for `special`: it gives a number for it, on a path through its
+// comparisons that none of `ordinary` takes.
+bool singles_out(const Region& region, std::size_t channel, float special,
+                 const std::vector<float>& ordinary);
 
 // Returns the staircase that maps each of `levels` to itself, if there are three at most.
 std::optional<Staircase> staircase_onto(std::vector<float> levels);
