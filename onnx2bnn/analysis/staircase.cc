@@ -13,7 +13,10 @@ namespace {
 constexpr float kLargest = std::numeric_limits<float>::max();
 
 std::vector<Piece> merge_levels(const std::vector<Piece>& pieces) {
-  const double size = std::max(std::abs(pieces.front().value), std::abs(pieces.back().value));
+  // Levels far from 0 are told apart down to the last bits of a float.
+  const auto [least, most] = std::ranges::minmax(pieces, {}, &Piece::value);
+  const double ends = std::max(std::abs(pieces.front().value), std::abs(pieces.back().value));
+  const double size = std::clamp(most.value - least.value, ends / 50, ends);
   std::vector<Piece> merged;
   for (const Piece& piece : pieces) {
     if (merged.empty() || !same_level(merged.back().value, piece.value, size))
@@ -106,7 +109,14 @@ std::vector<float> stray_levels(const Region& region, std::size_t channel,
 
 }  // namespace
 
-bool same_level(double a, double b, double size) { return std::abs(a - b) <= 1e-5 * size; }
+bool same_level(double a, double b, double size) {
+  // An estimator such as (level - x) + x rounds at the size of x, which may be a hundred times the
+  // level's. A level near 0 gets only the last few bits of `size`.
+  constexpr double kOfLevel = 1e-5;
+  constexpr double kOfSize = 5e-7;
+  const double own = std::min(std::max(std::abs(a), std::abs(b)), size);
+  return std::abs(a - b) <= std::max(kOfLevel * own, kOfSize * size);
+}
 
 bool StaircaseForm::has_three_levels() const {
   return std::ranges::any_of(staircases, &Staircase::has_three_levels);

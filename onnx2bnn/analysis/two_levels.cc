@@ -6,6 +6,21 @@
 #include "analysis/staircase.h"
 
 namespace dabnn::converter {
+namespace {
+
+// Whether `w` may be stored as `level`, in a filter whose largest weight has `size`.
+bool is_near_level(double w, double level, double size, Multiplied input) {
+  if (input == Multiplied::kBits) return same_level(w, level, size);
+  return std::abs(w - level) <= 2e-6 * std::abs(level);
+}
+
+// A level far smaller than the other is the difference of two floats, which may not hold it.
+bool keeps_level(float scale, float offset, float sign, double level, Multiplied input) {
+  const double stored = double{scale} * (double{sign} + offset);
+  return input == Multiplied::kBits || std::abs(stored - level) <= 1e-4 * std::abs(level);
+}
+
+}  // namespace
 
 void TwoLevelWeights::move_into(Conv& conv) && {
   conv.weight_type = WeightType::kBit;
@@ -15,7 +30,8 @@ void TwoLevelWeights::move_into(Conv& conv) && {
   for (std::size_t o = 0; o < scale.size(); ++o) conv.scale[o] *= scale[o];
 }
 
-std::optional<TwoLevelWeights> find_two_levels(const Conv& conv, std::span<const double> gains) {
+std::optional<TwoLevelWeights> find_two_levels(const Conv& conv, Multiplied input,
+                                               std::span<const double> gains) {
   const std::size_t count = conv.float_weights.size() / conv.outputs;
   const std::size_t depth = count / conv.window.taps();
   TwoLevelWeights result{
@@ -29,19 +45,22 @@ std::optional<TwoLevelWeights> find_two_levels(const Conv& conv, std::span<const
     }
     auto [low, high] = std::ranges::minmax(filter);
     const double size = std::max(-low, high);
-    const bool symmetric = same_level(low, -high, size) || same_level(low, high, size);
+    const auto near = [=](double w, double level) { return is_near_level(w, level, size, input); };
+    const bool symmetric = near(low, -high) || near(low, high);
     const double middle = symmetric ? 0 : (low + high) / 2;
     double distances = 0;
     for (const double w : filter) {
-      if (!std::isfinite(w) || (!same_level(w, low, size) && !same_level(w, high, size)))
-        return std::nullopt;
+      if (!std::isfinite(w) || (!near(w, low) && !near(w, high))) return std::nullopt;
       result.bits[at / 8] |= (w > middle ? 1 : 0) << at % 8;
       distances += std::abs(w - middle);
       ++at;
     }
     const double half = symmetric ? distances / static_cast<double>(count) : (high - low) / 2;
-    result.scale.push_back(static_cast<float>(half));
-    result.offset.push_back(symmetric ? 0 : static_cast<float>(middle / half));
+    const float scale = result.scale.emplace_back(static_cast<float>(half));
+    const float offset = result.offset.emplace_back(symmetric ? 0 : middle / half);
+    if (!symmetric &&
+        !(keeps_level(scale, offset, -1, low, input) && keeps_level(scale, offset, 1, high, input)))
+      return std::nullopt;
   }
   if (std::ranges::count(result.offset, 0.0F) == conv.outputs) result.offset.clear();
   return result;

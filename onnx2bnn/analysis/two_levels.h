@@ -19,9 +19,17 @@ struct TwoLevelWeights {
   void move_into(Conv& conv) &&;
 };
 
+// What the weights multiply, which decides how far each may be from its level.
+enum class Multiplied : std::uint8_t {
+  // All have one size, so an error counts against the filter's largest weight.
+  kBits,
+  // A small weight may meet a huge value, so its error counts against the weight itself.
+  kFloats,
+};
+
 // Returns nothing unless every filter has two values, up to an estimator's rounding. Each weight is
 // first multiplied by its input channel's entry of `gains`, if there are any.
-std::optional<TwoLevelWeights> find_two_levels(const Conv& conv,
+std::optional<TwoLevelWeights> find_two_levels(const Conv& conv, Multiplied input,
                                                std::span<const double> gains = {});
 
 // Whether they would have two values but for exact zeros, which Sign leaves as they are.

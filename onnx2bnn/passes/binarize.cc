@@ -56,7 +56,8 @@ Binarizer make_binarizer(const StaircaseForm& form, std::size_t channels,
 }
 
 std::string why_not_weights(const Conv& conv) {
-  if (find_two_levels(conv)) return "its input's two levels differ from channel to channel";
+  if (find_two_levels(conv, Multiplied::kBits))
+    return "its input's two levels differ from channel to channel";
   if (is_two_level_but_for_zeros(conv)) return "some of its weights are exactly 0, a third value";
   return "its weights have more than two values";
 }
@@ -65,7 +66,8 @@ std::string why_not_weights(const Conv& conv) {
 std::string try_binarize(Node& node, Conv& conv, const Shape& shape, const StaircaseForms& forms) {
   const auto found = forms.find(node.inputs[0]);
   if (found == forms.end()) {
-    return find_two_levels(conv) ? kInputNotBinarized : "its weights and its input are not binary";
+    return find_two_levels(conv, Multiplied::kBits) ? kInputNotBinarized
+                                                    : "its weights and its input are not binary";
   }
   const auto form = fits(found->second, conv, shape) ? found->second
                                                      : as_own_source(node.inputs[0], found->second);
@@ -74,7 +76,7 @@ std::string try_binarize(Node& node, Conv& conv, const Shape& shape, const Stair
   if (!fits(*form, conv, shape)) return "its input's levels differ from pixel to pixel";
   std::vector<double> gains;
   Binarizer binarizer = make_binarizer(*form, channel_count(shape), gains);
-  auto weights = find_two_levels(conv, gains);
+  auto weights = find_two_levels(conv, Multiplied::kBits, gains);
   if (!weights) return why_not_weights(conv);
 
   std::move(*weights).move_into(conv);

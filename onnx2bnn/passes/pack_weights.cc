@@ -9,7 +9,8 @@ void pack_weights(Graph& graph) {
   for (Node& node : graph.nodes) {
     auto* conv = node.as<Conv>();
     if (conv == nullptr || conv->float_weights.size() < kLeastWeights * conv->outputs) continue;
-    if (auto weights = find_two_levels(*conv)) std::move(*weights).move_into(*conv);
+    if (auto weights = find_two_levels(*conv, Multiplied::kFloats))
+      std::move(*weights).move_into(*conv);
   }
 }
 

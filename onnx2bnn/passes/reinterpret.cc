@@ -77,10 +77,10 @@ std::vector<std::string> reinterpret(Graph& graph, Level level, const ChosenLaye
         (level == Level::kAll || (level == Level::kAfterMinusOnePadding &&
                                   follows_minus_one_padding(graph, links, node.inputs[0])));
     if (!forced.contains(node.output) && !(qualifies && has_signs())) continue;
-    auto weights = find_two_levels(*conv);
+    auto weights = find_two_levels(*conv, Multiplied::kBits);
     if (!weights) {
       for (float& w : conv->float_weights) w = w > 0 ? 1 : -1;
-      weights = find_two_levels(*conv);
+      weights = find_two_levels(*conv, Multiplied::kBits);
       new_weights.push_back(node.name);
     }
     std::move(weights.value()).move_into(*conv);

@@ -265,3 +265,24 @@ def test_the_report_says_why_a_layer_is_not_binary(product):
     assert "some of its weights are exactly 0" in product.report
     assert "1 of 4 layers are binary" in product.report
     assert 'layer "lost" has two-level weights' in product.warnings
+
+
+@pytest.mark.parametrize(
+    ("weights", "x"),
+    [
+        ([0.9, 4e-6, -3e-6], [1, 250000, 90000]),
+        ([0.9, 4e-6, 4e-6], [1, 250000, 90000]),
+        ([0.9, 0, 1e-9], [1, 1, 1e9]),
+        ([1, 1 + 2**-17, -1], [2**17, -(2**17), 1]),
+    ],
+)
+def test_weights_that_nearly_have_two_levels_keep_their_values(product, weights, x):
+    model = parse("(float[1, 3] x) => (y) { y = MatMul(x, w) }", w=np.float32([weights]).T)
+    product.check(model, np.float32([x]), tolerance=1e-6)
+
+
+def test_small_weights_count_where_the_large_ones_meet_zeros(product):
+    w = np.float32([[0.9, 4e-6, -3e-6]]).T
+    nodes = "c = Greater(x, zero) b = Cast<to = 1>(c) m = MatMul(b, w) y = Mul(m, big)"
+    model = parse(f"(float[1, 3] x) => (y) {{ {nodes} }}", w=w, zero=0.0, big=1e6)
+    product.check(model, np.float32([[-1, 1, 1]]))
