@@ -69,18 +69,20 @@ std::int64_t source_index(const std::string& mode, std::int64_t at, std::int64_t
   return phase < size ? phase : period - phase;
 }
 
+// Negative amounts crop first, so what they remove is not repeated at the other end.
 Value repeat_edges(Call& c, const Value& x, std::int64_t axis, const std::string& mode,
                    std::int64_t before, std::int64_t after) {
   if (before == 0 && after == 0) return x;
-  const std::int64_t size = x.shape[axis];
+  const std::int64_t first = std::max<std::int64_t>(-before, 0);
+  const std::int64_t size = x.shape[axis] - first + std::min<std::int64_t>(after, 0);
   Shape shape = x.shape;
   shape[axis] += before + after;
   must(check_limits(shape));
-  require(size > 0, "axis ", axis, " is empty");
+  require(size > 0 || shape[axis] == 0, "axis ", axis, " is empty");
   c.build.budget().make({shape[axis]});
   Shape indices;
-  for (std::int64_t at = -before; at < size + after; ++at)
-    indices.push_back(source_index(mode, at, size));
+  for (std::int64_t i = 0; i < shape[axis]; ++i)
+    indices.push_back(first + source_index(mode, i - std::max<std::int64_t>(before, 0), size));
   return c.build.gather(x, axis, make_indices(indices));
 }
 

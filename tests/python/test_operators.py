@@ -34,6 +34,10 @@ CASES = [
     case("Split", opset=18, outputs=3, axis=1, num_outputs=3),
     case("Pad", [1, 2, 0, -1], None, [1, 3], opset=18),
     case("Pad", [0, 0, 2, 1, 0, 0, 1, 3], opset=19, mode="wrap"),
+    *[
+        case("Pad", [0, -3, 2, -2, 0, 2, -1, 3], opset=19, mode=mode)
+        for mode in ("wrap", "reflect", "edge")
+    ],
     case("ReduceMean", [2, 3], opset=18, keepdims=0),
     case("ReduceMax", [-1, 0], opset=18),
     case("AveragePool", opset=19, kernel_shape=[2, 2], dilations=[2, 3]),
