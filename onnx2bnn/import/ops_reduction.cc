@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 
 #include "import/call.h"
 
@@ -30,7 +31,9 @@ Value reduce(Call& c, R kind, const Value& x) {
 Outputs log_sum_exp(Call& c) {
   Builder& b = c.build;
   const Shape axes = reduced_axes(c);
-  const Value most = b.reduce(R::kMax, c[0], axes);
+  // Subtracting an infinite maximum from itself would give NaN.
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  const Value most = b.unary(U::kClip, b.reduce(R::kMax, c[0], axes), -kLargest, kLargest);
   const Value sum = b.reduce(R::kSum, b.unary(U::kExp, b.sub(c[0], most)), axes);
   return drop_axes(c, b.add(b.unary(U::kLog, sum), most), axes);
 }

@@ -39,6 +39,7 @@ CASES = [
         for mode in ("wrap", "reflect", "edge")
     ],
     case("ReduceMean", [2, 3], opset=18, keepdims=0),
+    case("ReduceLogSumExp", inputs=(F([[-np.inf] * 2, [1, -np.inf], [np.inf, 1]]),), axes=[1]),
     case("ReduceMax", [-1, 0], opset=18),
     case("AveragePool", opset=19, kernel_shape=[2, 2], dilations=[2, 3]),
     case(
