@@ -30,6 +30,19 @@ Value global_pool(Call& c, ReduceKind kind) {
   return c.build.reduce(kind, c[0], {axes.begin() + 2, axes.end()});
 }
 
+// It is a pooling in any layout, since a reduction would let a leading NaN win.
+Value global_max_pool(Call& c) {
+  const Value& x = c[0];
+  if (x.is_constant() || x.rank() <= 2) return global_pool(c, ReduceKind::kMax);
+  const auto pixels = static_cast<std::int64_t>(inner_count(x.shape, 1));
+  const Value image = x.rank() == 4 ? x : c.build.reshape(x, {x.shape[0], x.shape[1], 1, pixels});
+  const Window whole{{static_cast<std::int32_t>(image.shape[2])},
+                     {static_cast<std::int32_t>(image.shape[3])}};
+  Shape shape{x.shape[0], x.shape[1]};
+  shape.resize(x.shape.size(), 1);
+  return c.build.reshape(c.build.apply(Pool{PoolKind::kMax, whole}, {image}, kChannelsLast), shape);
+}
+
 }  // namespace
 
 void add_pool_operators(Importers& table) {
@@ -38,7 +51,7 @@ void add_pool_operators(Importers& table) {
     return pool(c, c.integer("count_include_pad", 0) != 0 ? PoolKind::kAverageWithPadding
                                                           : PoolKind::kAverage);
   };
-  table["GlobalMaxPool"] = [](Call& c) { return global_pool(c, ReduceKind::kMax); };
+  table["GlobalMaxPool"] = global_max_pool;
   table["GlobalAveragePool"] = [](Call& c) { return global_pool(c, ReduceKind::kMean); };
 }
 

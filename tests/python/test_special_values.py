@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from models import normal, parse, signs
+from models import normal, one_node, parse, signs
 
 X = normal(4, 8)
 X[:3, ::2] = [[np.nan], [np.inf], [-np.inf]]
@@ -65,3 +65,10 @@ def test_nan_in_the_models_input_takes_the_graphs_branch(product, name):
 def test_nan_is_still_there_after_a_sign(product):
     turn = "s = Sign(x) t = Concat<axis = 0>(s, s)"
     check(product, f"{turn} n = IsNaN(t) b = Where(n, one, t)")
+
+
+@pytest.mark.parametrize("shape", [(1, 3, 4), (1, 3, 2, 2), (1, 3, 1, 2, 2)])
+def test_nan_never_wins_a_global_max_pool(product, shape):
+    x = np.float32([[np.nan, 1, 3, 2], [4, np.nan, 0, 0], [np.nan] * 4]).reshape(shape)
+    product.convert(one_node("GlobalMaxPool", [x], []))
+    assert product.run(x)[0].ravel().tolist() == [3, 4, -np.inf]
