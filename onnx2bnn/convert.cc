@@ -98,7 +98,11 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
   after("import");
   binarize(graph);
   use_given_int8(draft);
-  result.warnings = reinterpret(graph, options.reinterpretation.level, chosen);
+  const auto warn = [&result](const std::vector<std::string>& warnings) {
+    result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
+  };
+  warn(draft.warnings);
+  warn(reinterpret(graph, options.reinterpretation.level, chosen));
   after("binarize");
   fold_pads(graph);
   after("fold pads");
@@ -118,7 +122,7 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
   result.bytes = must(write_graph(graph));
   // A file that wouldn't load is refused here, where its author can still act on it.
   must(Model::from_bytes(result.bytes.data(), result.bytes.size(), {.limits = options.limits}));
-  for (std::string& warning : find_warnings(graph)) result.warnings.push_back(std::move(warning));
+  warn(find_warnings(graph));
   result.graph = std::move(graph);
   return result;
 }

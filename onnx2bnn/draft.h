@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <string>
 #include <vector>
 
 #include "graph.h"
@@ -25,6 +26,7 @@ struct Draft {
   Graph graph;
   // The convolutions, by output, whose input and weights both come from DequantizeLinear.
   std::map<TensorId, QuantizedOperands> quantized;
+  std::vector<std::string> warnings;
 };
 
 }  // namespace dabnn::converter

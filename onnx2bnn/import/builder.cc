@@ -36,6 +36,10 @@ Shape leading_order(const std::vector<Value>& inputs, std::size_t rank) {
   return order;
 }
 
+void Builder::warn(const std::string& about) {
+  draft_.warnings.push_back(text("node ", in_quotes(node_name_), " ", about));
+}
+
 void Builder::note_quantized(const Value& output, const Value& input, const Value& weights) {
   if (input.grid && weights.grid) draft_.quantized[output.tensor] = {*input.grid, *weights.grid};
 }

@@ -18,6 +18,8 @@ class Builder {
   // Names the nodes that are added from now on.
   void set_node_name(std::string name) { node_name_ = std::move(name); }
   Budget& budget() { return budget_; }
+  // Tells the user something about the node that is being imported.
+  void warn(const std::string& about);
   void note_quantized(const Value& output, const Value& input, const Value& weights);
 
   Value add_input(const std::string& name, ElementType type, const Shape& shape);

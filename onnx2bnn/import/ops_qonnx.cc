@@ -54,13 +54,27 @@ Outputs quant(Call& c) {
   return b.mul(b.sub(code, c[2]), c[1]);
 }
 
+// Returns the axis along which the thresholds differ. Without a layout, qonnx takes three axes as
+// [N, W, C], and any other number with the channels second.
+std::int64_t threshold_axis(Call& c, std::int64_t channels) {
+  const std::string layout = c.string("data_layout", "");
+  const Shape& shape = c[0].shape;
+  if (layout.ends_with('C') || shape.size() == 1) return -1;
+  if (!layout.empty() || shape.size() != 3 || shape[2] != channels) return 1;
+  if (channels > 1 && shape[1] == channels) {
+    c.build.warn(text("has no data_layout, and its thresholds fit two axes of ", shape,
+                      "; they go along the last, as in qonnx"));
+  }
+  return -1;
+}
+
 Outputs multi_threshold(Call& c) {
   Builder& b = c.build;
   const Value& thresholds = c.constant(1);
   constexpr std::int64_t kMostThresholds = 255;
   require(thresholds.rank() == 2 && c.has(1) && thresholds.shape[1] <= kMostThresholds,
           "its thresholds have shape ", thresholds.shape);
-  const std::int64_t axis = c.string("data_layout", "NCHW").ends_with('C') ? -1 : 1;
+  const std::int64_t axis = threshold_axis(c, thresholds.shape[0]);
   Value count;
   for (std::int64_t i = 0; i < thresholds.shape[1]; ++i) {
     const Value passed =

@@ -200,6 +200,19 @@ def test_qonnx(product, node):
     assert product.binary_layers() == binary_layers
 
 
+@pytest.mark.parametrize(
+    ("shape", "layout", "axis"),
+    [((2, 5, 8), "", 2), ((2, 8, 8), "", 2), ((2, 8, 5), "", 1), ((2, 8, 8), "NCW", 1)],
+)
+def test_thresholds_on_three_axes(product, shape, layout, axis):
+    node = "qonnx.custom_op.general.MultiThreshold" + (layout and f'<data_layout = "{layout}">')
+    product.convert(parse(f"(float{list(shape)} x) => (y) {{ y = {node}(x, t) }}", t=THRESHOLDS))
+    x = normal(*shape)
+    counts = (np.moveaxis(x, axis, -1)[..., None] >= THRESHOLDS).sum(-1)
+    np.testing.assert_array_equal(product.run(x)[0], np.moveaxis(counts, -1, axis))
+    assert ("fit two axes" in product.warnings) == (shape == (2, 8, 8) and not layout)
+
+
 def test_every_operator_is_documented_and_tested(product):
     assert set(call(*product.converter, "--list-operators").stdout.split()) == OPERATORS
     tested = {
