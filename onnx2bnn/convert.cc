@@ -96,6 +96,8 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
     VLOG(1) << pass << ": " << graph.nodes.size() << " nodes";
   };
   after("import");
+  check_integers(draft);
+  after("check integers");
   binarize(graph);
   use_given_int8(draft);
   const auto warn = [&result](const std::vector<std::string>& warnings) {

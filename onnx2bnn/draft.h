@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,9 @@ struct Draft {
   Graph graph;
   // The convolutions, by output, whose input and weights both come from DequantizeLinear.
   std::map<TensorId, QuantizedOperands> quantized;
+  // The tensors that ONNX reads or outputs as integers, which must therefore be exact. One that is
+  // only cast to a float may be rounded.
+  std::set<TensorId> integers;
   std::vector<std::string> warnings;
 };
 

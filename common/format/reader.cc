@@ -185,7 +185,8 @@ class Reader {
     Node node{.name = string(stored.name()),
               .inputs = list(stored.inputs()),
               .output = stored.output(),
-              .note = string(stored.note())};
+              .note = string(stored.note()),
+              .checks_integers = stored.checks_integers()};
     node.op = op(stored, node.inputs);
     graph_.nodes.push_back(std::move(node));
   }

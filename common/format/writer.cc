@@ -150,7 +150,7 @@ class Writer {
     // The union lists the operators in the variant's order, after NONE.
     static_assert(static_cast<std::size_t>(file::Op::MAX) == std::variant_size_v<Op>);
     return file::CreateNode(out_, name, static_cast<file::Op>(node.op.index() + 1), op, inputs,
-                            node.output, note);
+                            node.output, note, node.checks_integers);
   }
 
   Offset<file::Tensor> table(const Tensor& tensor) {

@@ -50,11 +50,11 @@ class Finder {
  private:
   std::optional<StaircaseForm> form_of(std::size_t index) {
     const Node& node = graph_.nodes[index];
-    if (node.as<Conv>() != nullptr) return std::nullopt;
+    if (node.as<Conv>() != nullptr || node.checks_integers) return std::nullopt;
     // It gets a copy, since adding nodes moves them.
     if (!is_elementwise(node.op)) return move_staircases(graph_, Node(node), forms_);
     const auto is_inner = [&](std::size_t reader) {
-      return is_elementwise(graph_.nodes[reader].op);
+      return is_elementwise(graph_.nodes[reader].op) && !graph_.nodes[reader].checks_integers;
     };
     if (!std::ranges::all_of(links_.readers(node.output), is_inner)) {
       if (auto form = search(node.output)) return form;

@@ -11,7 +11,7 @@ namespace {
 
 // Returns whether `node` can join a region, and updates the region's axis if so.
 bool can_join(const Graph& graph, const Node& node, std::optional<std::size_t>& axis) {
-  if (!is_elementwise(node.op)) return false;
+  if (!is_elementwise(node.op) || node.checks_integers) return false;
   const Shape& shape = graph.shape(node.output);
   std::optional<std::size_t> found = axis;
   for (const TensorId id : node.inputs) {

@@ -11,11 +11,12 @@ namespace {
 // Whether `w` may be stored as `level`, in a filter whose largest weight has `size`.
 bool is_near_level(double w, double level, double size, Multiplied input) {
   if (input == Multiplied::kBits) return same_level(w, level, size);
-  return std::abs(w - level) <= 2e-6 * std::abs(level);
+  return std::abs(w - level) <= (input == Multiplied::kFloats ? 2e-6 : 0) * std::abs(level);
 }
 
 // A level far smaller than the other is the difference of two floats, which may not hold it.
 bool keeps_level(float scale, float offset, float sign, double level, Multiplied input) {
+  if (input == Multiplied::kIntegers) return std::abs(offset) == 1;
   const double stored = double{scale} * (double{sign} + offset);
   return input == Multiplied::kBits || std::abs(stored - level) <= 1e-4 * std::abs(level);
 }

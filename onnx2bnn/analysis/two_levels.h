@@ -25,6 +25,8 @@ enum class Multiplied : std::uint8_t {
   kBits,
   // A small weight may meet a huge value, so its error counts against the weight itself.
   kFloats,
+  // The sums must be exact, so the levels must be too.
+  kIntegers,
 };
 
 // Returns nothing unless every filter has two values, up to an estimator's rounding. Each weight is

@@ -2,6 +2,7 @@
 #include "import/builder.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "evaluate.h"
 #include "refusal.h"
@@ -40,6 +41,21 @@ void Builder::warn(const std::string& about) {
   draft_.warnings.push_back(text("node ", in_quotes(node_name_), " ", about));
 }
 
+void Builder::keep_exact(const Value& x) {
+  if (!x.is_integer() || x.type == ElementType::kBool) return;
+  if (!x.is_constant()) {
+    draft_.integers.insert(x.tensor);
+    return;
+  }
+  // Rounding a larger constant does no harm: with an operand below 2^24, it either decides nothing
+  // or gives a result that fails its check.
+  for (const double value : *x.constant) {
+    require(
+        std::abs(value) <= 0x1p24 || std::abs(value) > 0x1p25 || static_cast<float>(value) == value,
+        "it needs the integer ", to_integer(value), " at run time, which a float can't hold");
+  }
+}
+
 void Builder::note_quantized(const Value& output, const Value& input, const Value& weights) {
   if (input.grid && weights.grid) draft_.quantized[output.tensor] = {*input.grid, *weights.grid};
 }
@@ -69,6 +85,7 @@ TensorId Builder::reshaped(TensorId tensor, const Shape& shape) {
 }
 
 TensorId Builder::store(const Value& x, const Shape& order) {
+  keep_exact(x);
   if (x.is_constant()) {
     require(!x.constant->empty(), "it needs an empty tensor at run time");
     budget_.work(x.constant->size());

@@ -20,6 +20,8 @@ class Builder {
   Budget& budget() { return budget_; }
   // Tells the user something about the node that is being imported.
   void warn(const std::string& about);
+  // If `x` holds integers, notes that none of them may be rounded.
+  void keep_exact(const Value& x);
   void note_quantized(const Value& output, const Value& input, const Value& weights);
 
   Value add_input(const std::string& name, ElementType type, const Shape& shape);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "import/builder.h"
@@ -48,6 +49,9 @@ std::optional<TensorId> Builder::extend_lookup(const Op& op, const std::vector<V
     if (found == lookups_.end()) return std::nullopt;
     const Node& node = draft_.graph.nodes[found->second];
     const auto& lookup = std::get<Lookup>(node.op);
+    // Integers that may have been rounded must stay in the graph, to be checked.
+    const auto is_large = [](float entry) { return std::abs(entry) >= 0x1p24F; };
+    if (x.is_integer() && std::ranges::any_of(lookup.entries, is_large)) return std::nullopt;
     if (first == nullptr) first = &node;
     if (node.inputs != first->inputs || lookup.quantizer != first->as<Lookup>()->quantizer)
       return std::nullopt;
@@ -78,6 +82,7 @@ std::optional<TensorId> Builder::apply_in_place(const Op& op, const std::vector<
   std::vector<TensorId> tensors;
   for (const Value& x : inputs) {
     if (!x.is_constant()) {
+      keep_exact(x);
       tensors.push_back(x.tensor);
       continue;
     }

@@ -1,6 +1,11 @@
 #include "import/importer.h"
 
+#include <algorithm>
+#include <cmath>
+#include <set>
+
 #include "import/call.h"
+#include "import/data_types.h"
 #include "import/node_order.h"
 
 namespace dabnn::converter {
@@ -34,6 +39,18 @@ const Importers::mapped_type* find_importer(const OnnxNode& node) {
   const Importers& table = qonnx ? qonnx_operators() : standard_operators();
   const auto found = table.find(node.op_type);
   return found == table.end() ? nullptr : &found->second;
+}
+
+// Most operators give the type of their first input, which the builder doesn't track in full.
+void inherit_width(const OnnxNode& node, const Call& call, std::vector<Value>& results) {
+  static const std::set<std::string> choose_their_type{
+      "ArgMax", "ArgMin", "Cast", "CastLike", "ConstantOfShape", "If", "Shape", "Size"};
+  const std::size_t source = node.op_type == "Where" ? 1 : 0;
+  if (!call.has(source) || choose_their_type.contains(node.op_type)) return;
+  for (Value& result : results) {
+    result.width = result.type == call[source].type ? call[source].width : Width::kAsTyped;
+    if (node.op_type == "TopK") break;  // the rest are indices
+  }
 }
 
 // Imports one graph: the model's own, or a branch of an If.
@@ -89,6 +106,7 @@ class Importer {
       builder_.set_node_name(node.name);
       Call call(builder_, node, opset_, std::move(inputs));
       std::vector<Value> results = (*importer)(call).values;
+      inherit_width(node, call, results);
       for (std::size_t i = 0; i < node.outputs.size(); ++i) {
         if (node.outputs[i].empty() || !uses_.contains(node.outputs[i])) continue;
         require(i < results.size(), "its output ", i, " is not supported");
@@ -136,8 +154,14 @@ Draft import_graph(const OnnxModel& model, const std::vector<Shape>& input_shape
   std::map<std::string, Value> inputs;
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
     const OnnxInput& input = model.inputs[i];
-    if (!input.type) refuse("input ", in_quotes(input.name), " is not a tensor of numbers");
-    inputs[input.name] = builder.add_input(input.name, *input.type, input_shapes[i]);
+    require(input.data_type != 0, "input ", in_quotes(input.name), " is not a tensor");
+    const auto type = element_type_from_onnx(input.data_type);
+    if (!type) {
+      refuse("input ", in_quotes(input.name), " has the data type ",
+             data_type_name(input.data_type), ", which is not supported");
+    }
+    Value& value = inputs[input.name] = builder.add_input(input.name, *type, input_shapes[i]);
+    value.width = width_from_onnx(input.data_type);
   }
   Importer importer(model, model.opset, builder, std::move(inputs));
   const std::vector<Value> results = importer.run(outputs);
@@ -145,6 +169,11 @@ Draft import_graph(const OnnxModel& model, const std::vector<Shape>& input_shape
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Value& value = results[i];
     require(element_count(value.shape) > 0, "output ", in_quotes(outputs[i]), " is empty");
+    if (value.is_constant() && value.is_integer()) {
+      const auto fits = [](double v) { return std::abs(v) < 0x1p53 && static_cast<float>(v) == v; };
+      require(std::ranges::all_of(*value.constant, fits), "output ", in_quotes(outputs[i]),
+              " has integers that a float can't hold");
+    }
     builder.set_node_name(outputs[i]);
     draft.graph.outputs.push_back(
         {outputs[i], builder.store(value, plain_order(value.shape.size())), value.type});

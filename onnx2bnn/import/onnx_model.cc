@@ -98,7 +98,7 @@ class Parser {
 
   static OnnxInput input(const onnx::ValueInfoProto& stored) {
     const auto& type = stored.type().tensor_type();
-    OnnxInput input{stored.name(), element_type_from_onnx(type.elem_type())};
+    OnnxInput input{stored.name(), type.elem_type()};
     if (!type.has_shape()) return input;
     Shape& shape = input.shape.emplace();
     for (const auto& dim : type.shape().dim())

@@ -38,8 +38,8 @@ struct OnnxNode {
 
 struct OnnxInput {
   std::string name;
-  std::optional<ElementType> type;  // nothing if dabnn has no such tensors
-  std::optional<Shape> shape;       // -1 for a dynamic size
+  std::int64_t data_type = 0;
+  std::optional<Shape> shape;  // -1 for a dynamic size
 };
 
 struct OnnxGraph {
@@ -57,8 +57,5 @@ struct OnnxModel : OnnxGraph {
 
 // External data is read from `folder` or below, and from nowhere else.
 OnnxModel parse_onnx(std::span<const std::uint8_t> bytes, const std::string& folder);
-
-// Maps a TensorProto.DataType.
-std::optional<ElementType> element_type_from_onnx(std::int64_t data_type);
 
 }  // namespace dabnn::converter

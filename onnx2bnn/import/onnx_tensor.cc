@@ -10,7 +10,7 @@
 
 #include "file.h"
 #include "half.h"
-#include "import/onnx_model.h"
+#include "import/data_types.h"
 #include "refusal.h"
 
 namespace dabnn::converter {
@@ -123,39 +123,15 @@ std::vector<double> decode_values(const Proto& tensor, std::size_t count,
 
 }  // namespace
 
-std::optional<ElementType> element_type_from_onnx(std::int64_t data_type) {
-  switch (data_type) {
-    case Proto::FLOAT:
-    case Proto::DOUBLE:
-    case Proto::FLOAT16:
-    case Proto::BFLOAT16:
-      return ElementType::kFloat32;
-    case Proto::UINT8:
-      return ElementType::kUInt8;
-    case Proto::INT8:
-      return ElementType::kInt8;
-    case Proto::BOOL:
-      return ElementType::kBool;
-    case Proto::INT16:
-    case Proto::UINT16:
-    case Proto::INT32:
-      return ElementType::kInt32;
-    case Proto::UINT32:
-    case Proto::UINT64:
-    case Proto::INT64:
-      return ElementType::kInt64;
-    default:
-      return std::nullopt;
-  }
-}
-
 Value decode_tensor(const Proto& tensor, const std::string& folder) {
   try {
     const auto type = element_type_from_onnx(tensor.data_type());
-    if (!type) refuse("its data type, number ", tensor.data_type(), ", is not supported");
+    if (!type) refuse("its data type, ", data_type_name(tensor.data_type()), ", is not supported");
     const Shape shape(tensor.dims().begin(), tensor.dims().end());
     must(check_limits(shape));
-    return make_constant(shape, decode_values(tensor, element_count(shape), folder), *type);
+    Value value = make_constant(shape, decode_values(tensor, element_count(shape), folder), *type);
+    value.width = width_from_onnx(tensor.data_type());
+    return value;
   } catch (const Refusal& refusal) {
     throw Refusal(within("tensor " + in_quotes(tensor.name()), refusal.status()));
   }

@@ -1,6 +1,8 @@
 #include <limits>
 
 #include "import/call.h"
+#include "import/data_types.h"
+#include "import/integers.h"
 
 namespace dabnn::converter {
 namespace {
@@ -23,36 +25,45 @@ Value compare(Call& c, B kind, const Value& a, const Value& b) {
 
 Value is_zero(Call& c, const Value& x) { return compare(c, B::kEqual, x, make_scalar(0)); }
 
-// Integers wrap round. Those of 8 bits are the ones that do so within what a float holds.
-Value wrapped(Builder& build, const Value& x, ElementType type) {
-  if (type != ElementType::kUInt8 && type != ElementType::kInt8) return with_type(x, type);
-  const Value shifted = build.add(x, make_scalar(type == ElementType::kInt8 ? 128 : 0));
-  const Value laps = build.unary(U::kFloor, build.div(shifted, make_scalar(256)));
-  return with_type(build.sub(x, build.mul(laps, make_scalar(256))), type);
-}
-
-Value cast(Call& c, ElementType type) {
+Value cast(Call& c, ElementType type, Width width) {
   const Value& x = c[0];
-  if (type == x.type) return x;
+  if (type == x.type && width == x.width) return x;
   if (type == ElementType::kBool) return is_zero(c, is_zero(c, x));
   if (type == ElementType::kFloat32 && x.is_constant()) {
     c.build.budget().make(x.shape);
     return make_constant(x.shape, *x.constant);
   }
-  if (type == ElementType::kFloat32 || x.type == ElementType::kBool) return with_type(x, type);
-  return wrapped(c.build, x.is_integer() ? x : c.build.unary(U::kTrunc, x), type);
+  if (type == ElementType::kFloat32 || x.type == ElementType::kBool) {
+    Value same = with_type(x, type);
+    same.width = width;
+    return same;
+  }
+  if (type == ElementType::kInt32) c.build.keep_exact(x);
+  return wrap_around(c.build, x.is_integer() ? x : c.build.unary(U::kTrunc, x), type, width);
+}
+
+// Gives a result the type of the node's first input.
+Value typed_as_input(Call& c, const Value& y) {
+  if (!c[0].is_integer()) return y;
+  // An overflow would show even in a float that this is cast to.
+  if (c[0].type == ElementType::kInt32) c.build.keep_exact(y);
+  return wrap_around(c.build, y, c[0].type, c[0].width);
 }
 
 Value arithmetic(Call& c, B kind) {
-  Value y = c.build.elementwise(Combine{kind}, {c[0], second_input(c)}, c[0].type);
+  const Value other = second_input(c);
+  Value y = c.build.elementwise(Combine{kind}, {c[0], other}, c[0].type);
   if (y.is_integer() && (kind == B::kDiv || kind == B::kPow)) y = c.build.unary(U::kTrunc, y);
-  return wrapped(c.build, y, c[0].type);
+  if (kind != B::kMul) require_no_lost_digits(c[0], y);
+  if (kind == B::kAdd || kind == B::kSub) require_no_lost_digits(other, y);
+  return typed_as_input(c, y);
 }
 
 Outputs modulo(Call& c) {
-  if (c.integer("fmod", 0) != 0) return arithmetic(c, B::kRemainder);
-  const Value times = c.build.unary(U::kFloor, c.build.div(c[0], c[1]));
-  return c.build.sub(c[0], c.build.mul(times, c[1]));
+  const Value y = c.integer("fmod", 0) != 0 ? c.build.combine(B::kRemainder, c[0], c[1])
+                                            : floor_modulo(c.build, c[0], c[1]);
+  require_no_lost_digits(c[0], y);
+  return y;
 }
 
 Value combine_all(Call& c, B kind) {
@@ -86,10 +97,11 @@ Outputs dropout(Call& c) {
 
 void add_functions(Importers& table) {
   for (const U kind :
-       {U::kAbs, U::kSign, U::kFloor, U::kCeil, U::kRound, U::kSqrt, U::kExp, U::kLog, U::kErf,
-        U::kTanh, U::kSigmoid, U::kHardSwish, U::kSoftplus, U::kSin, U::kCos}) {
+       {U::kSign, U::kFloor, U::kCeil, U::kRound, U::kSqrt, U::kExp, U::kLog, U::kErf, U::kTanh,
+        U::kSigmoid, U::kHardSwish, U::kSoftplus, U::kSin, U::kCos}) {
     table[op_name(Unary{kind})] = [kind](Call& c) { return c.build.unary(kind, c[0]); };
   }
+  table["Abs"] = [](Call& c) { return typed_as_input(c, c.build.unary(U::kAbs, c[0])); };
   table["Relu"] = [](Call& c) { return c.build.unary(U::kClip, c[0], 0, kInfinity); };
   table["Clip"] = clip;
   table["PRelu"] = prelu;
@@ -125,9 +137,7 @@ void add_functions(Importers& table) {
     const Value above = compare(c, B::kLess, make_scalar(c.real("alpha", 1)), c[0]);
     return c.build.elementwise(Select{}, {above, c[0], make_scalar(0)}, c[0].type);
   };
-  table["Neg"] = [](Call& c) {
-    return c.build.elementwise(Combine{B::kMul}, {c[0], make_scalar(-1)}, c[0].type);
-  };
+  table["Neg"] = [](Call& c) { return typed_as_input(c, c.build.mul(c[0], make_integer(-1))); };
   table["Reciprocal"] = [](Call& c) { return c.build.div(make_scalar(1), c[0]); };
 }
 
@@ -166,11 +176,12 @@ void add_elementwise_operators(Importers& table) {
   };
   table["Identity"] = [](Call& c) { return c[0]; };
   table["Dropout"] = dropout;
-  table["CastLike"] = [](Call& c) { return cast(c, c[1].type); };
+  table["CastLike"] = [](Call& c) { return cast(c, c[1].type, c[1].width); };
   table["Cast"] = [](Call& c) {
-    const auto type = element_type_from_onnx(c.integer("to", 0));
-    if (!type) refuse("it casts to data type number ", c.integer("to", 0));
-    return cast(c, *type);
+    const std::int64_t to = c.integer("to", 0);
+    const auto type = element_type_from_onnx(to);
+    if (!type) refuse("it casts to the data type ", data_type_name(to));
+    return cast(c, *type, width_from_onnx(to));
   };
 }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "import/call.h"
+#include "import/data_types.h"
 
 namespace dabnn::converter {
 namespace {
@@ -54,6 +55,7 @@ Outputs quantize_linear(Call& c) {
   const auto type = declared == 0
                         ? ElementType::kUInt8
                         : element_type_from_onnx(declared).value_or(ElementType::kFloat32);
+  require(is_byte(type), "it quantizes to ", data_type_name(declared), ", not int8 or uint8");
   return quantize(c.build, c[0], c[1], optional_zero(c, 2, type), c.integer("axis", 1));
 }
 

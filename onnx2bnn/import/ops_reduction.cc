@@ -22,10 +22,18 @@ Shape reduced_axes(const Call& c) {
                                                                    : axes;
 }
 
+// ONNX computes a mean, root or logarithm of integers in their own type.
+Value whole_if_integer(Call& c, const Value& y) {
+  return c[0].is_integer() ? c.build.unary(U::kTrunc, y) : y;
+}
+
 Value reduce(Call& c, R kind, const Value& x) {
   const Shape axes = reduced_axes(c);
-  const Value y = drop_axes(c, c.build.reduce(kind, x, axes), axes);
-  return y.is_integer() && kind == R::kMean ? c.build.unary(U::kTrunc, y) : y;
+  if (!x.is_integer() || kind != R::kMean) return drop_axes(c, c.build.reduce(kind, x, axes), axes);
+  // One division of the whole sum: a mean of means could round across a whole number.
+  const Value count = make_integer(static_cast<double>(element_count(permuted(x.shape, axes))));
+  const Value mean = c.build.div(c.build.reduce(R::kSum, x, axes), count);
+  return drop_axes(c, whole_if_integer(c, mean), axes);
 }
 
 Outputs log_sum_exp(Call& c) {
@@ -35,10 +43,10 @@ Outputs log_sum_exp(Call& c) {
   constexpr float kLargest = std::numeric_limits<float>::max();
   const Value most = b.unary(U::kClip, b.reduce(R::kMax, c[0], axes), -kLargest, kLargest);
   const Value sum = b.reduce(R::kSum, b.unary(U::kExp, b.sub(c[0], most)), axes);
-  return drop_axes(c, b.add(b.unary(U::kLog, sum), most), axes);
+  return drop_axes(c, whole_if_integer(c, b.add(b.unary(U::kLog, sum), most)), axes);
 }
 
-Value negated(Call& c, const Value& x) { return c.build.mul(x, make_scalar(-1)); }
+Value negated(Call& c, const Value& x) { return c.build.mul(x, make_integer(-1)); }
 
 Value index_of_largest(Call& c, const Value& x) {
   const R kind = c.integer("select_last_index", 0) != 0 ? R::kLastArgMax : R::kArgMax;
@@ -86,9 +94,13 @@ void add_reduction_operators(Importers& table) {
   }
   const auto sum_of_squares = [](Call& c) { return reduce(c, R::kSum, c.build.mul(c[0], c[0])); };
   table["ReduceSumSquare"] = sum_of_squares;
-  table["ReduceL2"] = [=](Call& c) { return c.build.unary(U::kSqrt, sum_of_squares(c)); };
+  table["ReduceL2"] = [=](Call& c) {
+    return whole_if_integer(c, c.build.unary(U::kSqrt, sum_of_squares(c)));
+  };
   table["ReduceL1"] = [](Call& c) { return reduce(c, R::kSum, c.build.unary(U::kAbs, c[0])); };
-  table["ReduceLogSum"] = [](Call& c) { return c.build.unary(U::kLog, reduce(c, R::kSum, c[0])); };
+  table["ReduceLogSum"] = [](Call& c) {
+    return whole_if_integer(c, c.build.unary(U::kLog, reduce(c, R::kSum, c[0])));
+  };
   table["ReduceLogSumExp"] = log_sum_exp;
   table["ArgMax"] = [](Call& c) { return index_of_largest(c, c[0]); };
   table["ArgMin"] = [](Call& c) { return index_of_largest(c, negated(c, c[0])); };

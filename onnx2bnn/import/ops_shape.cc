@@ -23,7 +23,9 @@ Outputs constant(Call& c) {
 Outputs constant_of_shape(Call& c) {
   const OnnxAttribute* value = c.attribute("value");
   const Value fill = value != nullptr && value->tensor ? value->tensor() : make_scalar(0);
-  return c.build.expand(c.build.reshape(fill, {}), c.required_integers("shape", 0));
+  Value filled = c.build.expand(c.build.reshape(fill, {}), c.required_integers("shape", 0));
+  filled.width = fill.width;
+  return filled;
 }
 
 Outputs range(Call& c) {

@@ -22,6 +22,8 @@ Value make_constant(Shape shape, std::vector<double> values, ElementType type) {
 
 Value make_scalar(double value) { return make_constant({}, {value}); }
 
+Value make_integer(double value) { return make_constant({}, {value}, ElementType::kInt64); }
+
 Value make_indices(const Shape& values) {
   return make_constant({std::ssize(values)}, {values.begin(), values.end()}, ElementType::kInt64);
 }

@@ -7,6 +7,9 @@
 
 namespace dabnn::converter {
 
+// The integer types that ElementType lacks. They differ from int32 and int64 in where they wrap.
+enum class Width : std::uint8_t { kAsTyped, kInt16, kUInt16, kUInt32, kUInt64 };
+
 // What an ONNX tensor is during import: a constant, or a tensor of the graph in some layout.
 //
 // Transposing and reshaping only change the description. The graph gets a node when an operator
@@ -14,6 +17,7 @@ namespace dabnn::converter {
 struct Value {
   // All floats count as float32, and the integers that the API lacks as int32 or int64.
   ElementType type = ElementType::kFloat32;
+  Width width = Width::kAsTyped;
   Shape shape;  // as ONNX sees it
 
   // Row-major. Doubles hold floats and shape arithmetic alike.
@@ -36,6 +40,7 @@ struct Value {
 Value make_constant(Shape shape, std::vector<double> values,
                     ElementType type = ElementType::kFloat32);
 Value make_scalar(double value);
+Value make_integer(double value);
 Value make_indices(const Shape& values);
 Value with_type(Value value, ElementType type);
 

@@ -55,6 +55,14 @@ Binarizer make_binarizer(const StaircaseForm& form, std::size_t channels,
   return binarizer;
 }
 
+constexpr const char* kWouldRoundIntegers = "on bits, its integers would be rounded";
+
+// Whether sums of its values need no rounding.
+bool is_exact(const Binarizer& binarizer) {
+  return std::ranges::all_of(binarizer.offset, is_round) &&
+         std::ranges::all_of(binarizer.padding, is_round);
+}
+
 std::string why_not_weights(const Conv& conv) {
   if (find_two_levels(conv, Multiplied::kBits))
     return "its input's two levels differ from channel to channel";
@@ -78,6 +86,9 @@ std::string try_binarize(Node& node, Conv& conv, const Shape& shape, const Stair
   Binarizer binarizer = make_binarizer(*form, channel_count(shape), gains);
   auto weights = find_two_levels(conv, Multiplied::kBits, gains);
   if (!weights) return why_not_weights(conv);
+  if (node.checks_integers &&
+      !(is_exact(binarizer) && find_two_levels(conv, Multiplied::kIntegers, gains)))
+    return kWouldRoundIntegers;
 
   std::move(*weights).move_into(conv);
   conv.binarizer = std::move(binarizer);
@@ -108,8 +119,11 @@ std::string try_binarize(const Graph& graph, Node& node, MatMul& product,
   const auto right = uniform_form(graph, node.inputs[1], forms);
   if (!left || !right) return "its operands are not both binarized";
   std::vector<double> gains;
-  product.bits = {make_binarizer(*left, 1, gains), make_binarizer(*right, 1, gains)};
-  product.bits->scale = static_cast<float>(gains[0] * gains[1]);
+  MatMul::Bits bits{make_binarizer(*left, 1, gains), make_binarizer(*right, 1, gains)};
+  if (node.checks_integers && !(is_exact(bits.left) && is_exact(bits.right)))
+    return kWouldRoundIntegers;
+  bits.scale = static_cast<float>(gains[0] * gains[1]);
+  product.bits = std::move(bits);
   node.inputs = {left->source, right->source};
   return "";
 }

@@ -96,6 +96,7 @@ void fold_flatten(Graph& graph) {
     Op whole = std::exchange(node.op, Reshape{graph.shape(node.output)});
     const TensorId result = must(graph.add_node(name, std::move(whole), {flattening->image}));
     graph.nodes.back().note = note;
+    graph.nodes.back().checks_integers = std::exchange(graph.nodes[i].checks_integers, false);
     graph.nodes[i].inputs = {result};
   }
 }

@@ -25,7 +25,7 @@ void move_pads_past_transposes(Graph& graph) {
     if (transpose == nullptr || links.producer(node.inputs[0]) == Links::kNone) continue;
     const Node& before = graph.nodes[links.producer(node.inputs[0])];
     const auto* pad = before.as<Pad>();
-    if (pad == nullptr) continue;
+    if (pad == nullptr || before.checks_integers) continue;
     const Pad turned{permuted(pad->before, transpose->order),
                      permuted(pad->after, transpose->order), pad->value};
     const TensorId inner = must(graph.add_node(node.name, node.op, before.inputs));
@@ -44,7 +44,7 @@ void fold_pads(Graph& graph) {
     while (conv != nullptr && links.producer(node.inputs[0]) != Links::kNone) {
       const Node& before = graph.nodes[links.producer(node.inputs[0])];
       const auto* pad = before.as<Pad>();
-      if (pad == nullptr || !is_spatial(*pad)) break;
+      if (pad == nullptr || before.checks_integers || !is_spatial(*pad)) break;
       if (conv->binarizer ? !binarize_border(pad->value, *conv, *conv->binarizer) : pad->value != 0)
         break;
       add_padding(*pad, conv->window);

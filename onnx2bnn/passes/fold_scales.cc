@@ -39,7 +39,8 @@ void fold_scales(Graph& graph) {
     auto* conv = node.as<Conv>();
     while (conv != nullptr && links.only_reader(node.output) != Links::kNone) {
       Node& next = graph.nodes[links.only_reader(node.output)];
-      if (!fold(graph, next, node.output, *conv)) break;
+      if (node.checks_integers || next.checks_integers || !fold(graph, next, node.output, *conv))
+        break;
       // The merged node is left computing a tensor that nothing reads.
       std::swap(node.output, next.output);
       next.inputs.clear();

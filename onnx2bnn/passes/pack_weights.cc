@@ -9,8 +9,8 @@ void pack_weights(Graph& graph) {
   for (Node& node : graph.nodes) {
     auto* conv = node.as<Conv>();
     if (conv == nullptr || conv->float_weights.size() < kLeastWeights * conv->outputs) continue;
-    if (auto weights = find_two_levels(*conv, Multiplied::kFloats))
-      std::move(*weights).move_into(*conv);
+    const Multiplied input = node.checks_integers ? Multiplied::kIntegers : Multiplied::kFloats;
+    if (auto weights = find_two_levels(*conv, input)) std::move(*weights).move_into(*conv);
   }
 }
 

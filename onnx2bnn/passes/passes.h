@@ -13,6 +13,10 @@ void tidy(Graph& graph);
 // `is_batched` says which inputs have that batch.
 void check_batch(const Graph& graph, const std::vector<bool>& is_batched);
 
+// Sets `checks_integers` on the nodes whose integers can't be proved to stay exact. The passes
+// below merge no such node with another, and round nothing in it.
+void check_integers(Draft& draft);
+
 // Makes binary each layer whose weights have two levels and whose input is a staircase, and
 // notes for each other layer why not. This comes before any folding, which would round differently
 // at the thresholds.

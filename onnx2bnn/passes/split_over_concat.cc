@@ -21,7 +21,7 @@ bool has_epilogue(const Graph& graph, const Links& links, TensorId part) {
 
 // Whether `node` is a per-channel sum, product, PReLU or Clip of `x`.
 bool is_splittable(const Graph& graph, const Node& node, TensorId x) {
-  if (graph.shape(node.output) != graph.shape(x)) return false;
+  if (node.checks_integers || graph.shape(node.output) != graph.shape(x)) return false;
   if (const auto* unary = node.as<Unary>()) return unary->kind == UnaryKind::kClip;
   const auto* combine = node.as<Combine>();
   return combine != nullptr && node.inputs[0] == x &&
