@@ -6,6 +6,7 @@
 
 #include "import/call.h"
 #include "import/data_types.h"
+#include "import/faults.h"
 #include "import/node_order.h"
 
 namespace dabnn::converter {
@@ -68,7 +69,7 @@ class Importer {
     }
     for (const std::string& name : outputs) ++uses_[name];
     for (const OnnxNode* node : nodes) import_node(*node);
-    if (!faults_.empty()) throw Refusal({StatusCode::kUnsupported, faults_});
+    faults_.refuse_if_any();
     std::vector<Value> results;
     for (const std::string& name : outputs) {
       auto value = take(name);
@@ -96,13 +97,13 @@ class Importer {
 
   void import_node(const OnnxNode& node) {
     const auto* importer = find_importer(node);
-    if (importer == nullptr) return note_fault(node, " is not supported; see docs/operators.md");
-    std::vector<std::optional<Value>> inputs;
-    for (const std::string& name : node.inputs) {
-      inputs.push_back(name.empty() ? std::nullopt : take(name));
-      if (!name.empty() && !inputs.back()) return;
-    }
+    if (importer == nullptr) return faults_.add_unsupported(node);
     try {
+      std::vector<std::optional<Value>> inputs;
+      for (const std::string& name : node.inputs) {
+        inputs.push_back(name.empty() ? std::nullopt : take(name));
+        if (!name.empty() && !inputs.back()) return;
+      }
       builder_.set_node_name(node.name);
       Call call(builder_, node, opset_, std::move(inputs));
       std::vector<Value> results = (*importer)(call).values;
@@ -116,13 +117,8 @@ class Importer {
           names_.push_back({node.outputs[i], value.tensor, value.shape, value.order});
       }
     } catch (const Refusal& refusal) {
-      note_fault(node, text(" can't be converted: ", refusal.status().message()));
+      faults_.add_refused(node, refusal.status().message());
     }
-  }
-
-  void note_fault(const OnnxNode& node, const std::string& fault) {
-    faults_ += text(faults_.empty() ? "" : "\n", "node ", in_quotes(node.name), " (", node.domain,
-                    node.domain.empty() ? "" : ".", node.op_type, ")", fault);
   }
 
   const OnnxGraph& graph_;
@@ -131,7 +127,7 @@ class Importer {
   std::map<std::string, Value> values_;
   std::map<std::string, std::size_t> uses_;
   std::vector<TensorName> names_;
-  std::string faults_;
+  Faults faults_;
 };
 
 // Exporters leave an If where Python code looked at a shape, so its condition folds.

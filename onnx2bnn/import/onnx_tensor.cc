@@ -124,9 +124,10 @@ std::vector<double> decode_values(const Proto& tensor, std::size_t count,
 }  // namespace
 
 Value decode_tensor(const Proto& tensor, const std::string& folder) {
+  // It names no tensor, so that all nodes with this fault share one line.
+  const auto type = element_type_from_onnx(tensor.data_type());
+  if (!type) refuse("the data type ", data_type_name(tensor.data_type()), " is not supported");
   try {
-    const auto type = element_type_from_onnx(tensor.data_type());
-    if (!type) refuse("its data type, ", data_type_name(tensor.data_type()), ", is not supported");
     const Shape shape(tensor.dims().begin(), tensor.dims().end());
     must(check_limits(shape));
     Value value = make_constant(shape, decode_values(tensor, element_count(shape), folder), *type);

@@ -134,16 +134,19 @@ def test_external_data_comes_only_from_the_models_folder(product, location):
             product.convert(folder / "a.onnx")
 
 
-def test_a_refusal_lists_every_node_and_keeps_the_old_file(product):
+def test_a_refusal_names_each_operator_once_and_keeps_the_old_file(product):
     product.dab.write_text("old")
-    model = parse("""(float[1, 1, 2, 2, 2] x) => (y) { a = Mystery(x) b = Relu(a)
+    model = parse("""(float[1, 1, 2, 2, 2] x) => (y) { a = Mystery(x) b = Mystery(a)
         c = Enigma(b) unused = Riddle(x) d = MaxPool<kernel_shape = [1, 1, 1]>(x)
         y = Add(c, d) }""")
+    model.graph.node[2].name = "two\nlines"
     with pytest.raises(RefusedError) as refusal:
         product.convert(model)
     lines = str(refusal.value).splitlines()
-    assert lines[0] == 'onnx2bnn: node "a" (Mystery) is not supported; see docs/operators.md'
-    assert [line.split()[3] for line in lines] == ["(Mystery)", "(Enigma)", "(MaxPool)"]
+    assert lines[0] == (
+        'onnx2bnn: Mystery (2 nodes, first "a") is not supported; see docs/operators.md'
+    )
+    assert [line.split()[1] for line in lines] == ["Mystery", "Enigma", "MaxPool"]
     assert product.dab.read_text() == "old"
     assert {path.name for path in product.folder.iterdir()} == {"model.onnx", "model.dab"}
 
@@ -176,3 +179,16 @@ def test_the_same_model_gives_the_same_bytes(product):
     first = product.dab.read_bytes()
     product.convert(model)
     assert product.dab.read_bytes() == first
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("(float[2] x) => (y) { y = Cast<to = 17>(x) }", "float8e4m3fn"),
+        ("(string[2] x) => (y) { y = Identity(x) }", "string"),
+        ("(float[2] x) => (y) { y = Add(x, w) }", "complex64"),
+    ],
+)
+def test_a_refusal_names_the_data_type(product, text, name):
+    with pytest.raises(RefusedError, match=f"data type {name}"):
+        product.convert(parse(text, w=np.complex64([1, 2])))
