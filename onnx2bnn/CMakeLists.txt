@@ -1,6 +1,6 @@
 dabnn_part(converter
   SOURCES
-    convert.cc report.cc
+    advice.cc convert.cc report.cc
     import/call.cc import/data_types.cc import/faults.cc import/importer.cc import/integers.cc
     import/node_order.cc import/onnx_model.cc import/onnx_tensor.cc
     import/builder.cc import/builder_elementwise.cc import/builder_movement.cc

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "advice.h"
 #include "dabnn/model.h"
 #include "format.h"
 #include "import/importer.h"
 #include "passes/passes.h"
 #include "refusal.h"
-#include "report.h"
 
 namespace dabnn::converter {
 namespace {

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "errors.h"
-#include "passes/passes.h"
 #include "terminal.h"
 
 namespace dabnn::converter {
@@ -67,36 +66,6 @@ std::string format_report(const Conversion& conversion) {
   return report + text(binary, " of ", rows.size() - 1, " layers are binary; ",
                        human_bytes(conversion.onnx_bytes), " of ONNX became ",
                        human_bytes(conversion.bytes.size()), "\n");
-}
-
-std::vector<std::string> find_warnings(const Graph& graph) {
-  bool has_binary = false;
-  std::vector<const Node*> unbinarized;
-  // A first layer reads pixels, so two-level weights alone are normal there.
-  std::vector<bool> after_a_layer(graph.tensors.size());
-  for (const Node& node : graph.nodes) {
-    const auto* conv = node.as<Conv>();
-    for (const TensorId id : node.inputs)
-      after_a_layer[node.output] = after_a_layer[node.output] || after_a_layer[id];
-    has_binary |= is_binary(node.op);
-    if (conv == nullptr) continue;
-    if (node.note.starts_with(kInputNotBinarized) && after_a_layer[node.output])
-      unbinarized.push_back(&node);
-    after_a_layer[node.output] = true;
-  }
-  const std::string cause =
-      "If training binarized its activations, the export probably lost its Sign, as it does with "
-      "`x.data = x.data.sign()`; see docs/training.md";
-  std::vector<std::string> warnings;
-  if (!has_binary) {
-    warnings.push_back("the model has no binary layer. " + cause);
-  } else if (!unbinarized.empty()) {
-    warnings.push_back(
-        text("layer ", in_quotes(unbinarized[0]->name),
-             unbinarized.size() > 1 ? text(" and ", unbinarized.size() - 1, " more have") : " has",
-             " two-level weights, but an input that was never binarized. ", cause));
-  }
-  return warnings;
 }
 
 }  // namespace dabnn::converter

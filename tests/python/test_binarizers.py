@@ -250,7 +250,28 @@ def test_two_level_weights_over_floats_are_stored_as_bits(product):
     assert product.dab.stat().st_size < w.nbytes / 20
     assert "its input is not binarized" in product.report
     assert "no binary layer" in product.warnings
-    assert "lost its Sign" in product.warnings
+
+
+@pytest.mark.parametrize(
+    ("activation", "weights", "advised"),
+    [
+        ("a = Identity(h)", "w", True),
+        ("a = Clip(h, minus, one)", "w", True),
+        ("a = Identity(h)", "real", False),
+        ("a = Identity(h)", "ternary", False),
+        ("a = Relu(h)", "w", False),
+        ("a = Round(h)", "w", False),
+        ("s = Sign(h) m = ReduceMean(h) a = Mul(s, m)", "w", False),
+    ],
+)
+def test_a_lost_sign_is_suggested_only_where_it_would_fit(product, activation, weights, advised):
+    nodes = f"h = MatMul(x, w) {activation} m2 = MatMul(a, {weights}) y = MatMul(m2, w)"
+    real = normal(16, 16)
+    constants = {"w": signs(16, 16), "real": real, "ternary": np.sign(real.round())}
+    product.convert(
+        parse(f"(float[1, 16] x) => (y) {{ {nodes} }}", minus=-1.0, one=1.0, **constants)
+    )
+    assert ("lost its Sign" in product.warnings) == advised
 
 
 def test_the_report_says_why_a_layer_is_not_binary(product):
