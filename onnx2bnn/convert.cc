@@ -5,72 +5,14 @@
 #include <algorithm>
 
 #include "advice.h"
+#include "batch.h"
 #include "dabnn/model.h"
 #include "format.h"
-#include "import/importer.h"
 #include "passes/passes.h"
 #include "refusal.h"
 
 namespace dabnn::converter {
 namespace {
-
-// Returns the input's shape, with -1 for a dynamic batch.
-Shape resolve_shape(const OnnxInput& input, const Options& options) {
-  const std::string advice = text("; give it with --input-shape ", input.name, "=N,...");
-  for (const std::string& name : {input.name, std::string()}) {
-    if (!options.input_shapes.contains(name)) continue;
-    const Shape& given = options.input_shapes.at(name);
-    const auto agrees = [](std::int64_t declared, std::int64_t size) {
-      return declared < 0 || declared == size;
-    };
-    require(!input.shape || std::ranges::equal(*input.shape, given, agrees), "--input-shape gives ",
-            given, ", but input ", in_quotes(input.name), " has shape ",
-            input.shape.value_or(Shape{}), ", where only -1 is free");
-    return given;
-  }
-  if (!input.shape) refuse("input ", in_quotes(input.name), " has no shape", advice);
-  for (std::size_t axis = 1; axis < input.shape->size(); ++axis) {
-    require((*input.shape)[axis] > 0, "input ", in_quotes(input.name), " has the dynamic shape ",
-            *input.shape, advice);
-  }
-  return *input.shape;
-}
-
-std::vector<Shape> resolve_shapes(const OnnxModel& model, const Options& options,
-                                  std::int64_t batch) {
-  for (const auto& [name, unused] : options.input_shapes) {
-    require(!name.empty() || model.inputs.size() == 1,
-            "the model has several inputs, so --input-shape needs NAME=");
-    require(name.empty() || std::ranges::count(model.inputs, name, &OnnxInput::name) > 0,
-            "--input-shape names ", in_quotes(name), ", which is not an input of the model");
-  }
-  std::vector<Shape> shapes;
-  for (const OnnxInput& input : model.inputs) {
-    Shape& shape = shapes.emplace_back(resolve_shape(input, options));
-    if (!shape.empty() && shape[0] < 0) shape[0] = batch;
-    if (const Status status = check_limits(shape); !status.ok())
-      must(within("input " + in_quotes(input.name), status));
-  }
-  return shapes;
-}
-
-// A dynamic batch becomes 1, and samples are run one by one. That is right only if they don't mix.
-void check_dynamic_batch(const OnnxModel& model, const Options& options,
-                         const std::vector<std::string>& outputs) {
-  const std::vector<Shape> single = resolve_shapes(model, options, 1);
-  Draft pair;
-  std::vector<bool> is_batched;
-  try {
-    const std::vector<Shape> doubled = resolve_shapes(model, options, 2);
-    if (doubled == single) return;
-    for (std::size_t i = 0; i < single.size(); ++i) is_batched.push_back(single[i] != doubled[i]);
-    pair = import_graph(model, doubled, outputs, options.limits);
-  } catch (const Refusal&) {
-    return;  // The graph itself works on one sample at most.
-  }
-  tidy(pair.graph);
-  check_batch(pair.graph, is_batched);
-}
 
 Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
                const Options& options) {
@@ -85,8 +27,8 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
     }
     require(!outputs.empty(), "the model has no outputs");
     VLOG(1) << "read " << model.nodes.size() << " nodes of opset " << model.opset;
-    check_dynamic_batch(model, options, outputs);
-    draft = import_graph(model, resolve_shapes(model, options, 1), outputs, options.limits);
+    draft =
+        import_batched(model, resolve_shapes(model, options.input_shapes), outputs, options.limits);
     chosen = choose_layers(model, draft.graph, options.reinterpretation);
     result.onnx_bytes = onnx.size() + model.external_bytes;
   }

@@ -56,6 +56,13 @@ void Builder::keep_exact(const Value& x) {
   }
 }
 
+void Builder::note_bounded(const Value& x, std::int64_t axis) {
+  if (x.is_constant()) return;
+  draft_.bounded_axes.push_back({node_name_, x.tensor,
+                                 inner_count(x.stored_shape(), x.stored_axis(axis)),
+                                 static_cast<std::size_t>(x.shape[axis])});
+}
+
 void Builder::note_quantized(const Value& output, const Value& input, const Value& weights) {
   if (input.grid && weights.grid) draft_.quantized[output.tensor] = {*input.grid, *weights.grid};
 }

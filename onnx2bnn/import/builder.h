@@ -11,17 +11,28 @@
 
 namespace dabnn::converter {
 
+// From the batch that the model was exported with, to the one that it is imported with.
+struct BatchChange {
+  std::int64_t from = 1;
+  std::int64_t to = 1;
+};
+
 class Builder {
  public:
-  Builder(Draft& draft, const Limits& limits) : draft_(draft), budget_(limits) {}
+  Builder(Draft& draft, const Limits& limits, BatchChange change)
+      : draft_(draft), budget_(limits), batch_change_(change) {}
 
   // Names the nodes that are added from now on.
   void set_node_name(std::string name) { node_name_ = std::move(name); }
   Budget& budget() { return budget_; }
+  Draft& draft() { return draft_; }
+  BatchChange batch_change() const { return batch_change_; }
   // Tells the user something about the node that is being imported.
   void warn(const std::string& about);
   // If `x` holds integers, notes that none of them may be rounded.
   void keep_exact(const Value& x);
+  // For a Slice that takes all of `axis` only because it is short.
+  void note_bounded(const Value& x, std::int64_t axis);
   void note_quantized(const Value& output, const Value& input, const Value& weights);
 
   Value add_input(const std::string& name, ElementType type, const Shape& shape);
@@ -67,6 +78,7 @@ class Builder {
 
   Draft& draft_;
   Budget budget_;
+  BatchChange batch_change_;
   std::string node_name_;
   std::map<TensorId, std::size_t> lookups_;  // the node that gives each
   // Earlier reshapes and transpositions, so that each is done once: input, is a reshape, argument.

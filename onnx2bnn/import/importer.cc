@@ -99,19 +99,23 @@ class Importer {
     const auto* importer = find_importer(node);
     if (importer == nullptr) return faults_.add_unsupported(node);
     try {
-      std::vector<std::optional<Value>> inputs;
+      NodeInputs inputs;
       for (const std::string& name : node.inputs) {
         inputs.push_back(name.empty() ? std::nullopt : take(name));
         if (!name.empty() && !inputs.back()) return;
       }
       builder_.set_node_name(node.name);
+      change_batch(builder_, node, inputs);
+      note_shape_arithmetic(node, inputs, builder_.draft());
+      const bool is_from_shape = computes_from_shape(node, inputs);
       Call call(builder_, node, opset_, std::move(inputs));
       std::vector<Value> results = (*importer)(call).values;
       inherit_width(node, call, results);
       for (std::size_t i = 0; i < node.outputs.size(); ++i) {
         if (node.outputs[i].empty() || !uses_.contains(node.outputs[i])) continue;
         require(i < results.size(), "its output ", i, " is not supported");
-        const Value& value = values_[node.outputs[i]] = std::move(results[i]);
+        Value& value = values_[node.outputs[i]] = std::move(results[i]);
+        value.is_from_shape = value.is_constant() && (value.is_from_shape || is_from_shape);
         if (node.op_type == "Constant") builder_.budget().note_stored(value.constant->size());
         if (!value.is_constant())
           names_.push_back({node.outputs[i], value.tensor, value.shape, value.order});
@@ -144,9 +148,10 @@ void add_control_flow(Importers& table) {
 }  // namespace
 
 Draft import_graph(const OnnxModel& model, const std::vector<Shape>& input_shapes,
-                   const std::vector<std::string>& outputs, const Limits& limits) {
+                   const std::vector<std::string>& outputs, const Limits& limits,
+                   BatchChange change) {
   Draft draft;
-  Builder builder(draft, limits);
+  Builder builder(draft, limits, change);
   std::map<std::string, Value> inputs;
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
     const OnnxInput& input = model.inputs[i];
@@ -155,6 +160,9 @@ Draft import_graph(const OnnxModel& model, const std::vector<Shape>& input_shape
     if (!type) {
       refuse("input ", in_quotes(input.name), " has the data type ",
              data_type_name(input.data_type), ", which is not supported");
+    }
+    if (const Status status = check_limits(input_shapes[i], limits); !status.ok()) {
+      must(within("input " + in_quotes(input.name), status));
     }
     Value& value = inputs[input.name] = builder.add_input(input.name, *type, input_shapes[i]);
     value.width = width_from_onnx(input.data_type);
@@ -170,6 +178,8 @@ Draft import_graph(const OnnxModel& model, const std::vector<Shape>& input_shape
       require(std::ranges::all_of(*value.constant, fits), "output ", in_quotes(outputs[i]),
               " has integers that a float can't hold");
     }
+    if (value.is_from_shape)
+      draft.shape_arithmetic[{outputs[i], Call::kNoInput}] = fingerprint(value);
     builder.set_node_name(outputs[i]);
     draft.graph.outputs.push_back(
         {outputs[i], builder.store(value, plain_order(value.shape.size())), value.type});

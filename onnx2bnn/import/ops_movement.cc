@@ -35,6 +35,12 @@ Outputs slice(Call& c) {
     part.start[axes[i]] = start;
     part.step[axes[i]] = count > 1 ? step : 1;
     part.size[axes[i]] = count;
+    // No axis is as long as the usual "to the end" markers, and a bound from Shape grows with it.
+    const auto is_fixed = [&](std::size_t input, std::int64_t at) {
+      return std::abs(at) < kMaxElements && !(c.has(input) && c[input].is_from_shape);
+    };
+    if (count == size && ((starts[i] < 0 && is_fixed(1, starts[i])) || is_fixed(2, ends[i])))
+      c.build.note_bounded(x, axes[i]);
   }
   // An empty tensor has nothing left to compute, and a Concat will drop it.
   if (element_count(part.size) == 0) return make_constant(part.size, {}, x.type);

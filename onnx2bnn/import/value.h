@@ -22,6 +22,8 @@ struct Value {
 
   // Row-major. Doubles hold floats and shape arithmetic alike.
   std::shared_ptr<const std::vector<double>> constant;
+  // Whether the constant was folded from a tensor's shape, and so may change with the batch.
+  bool is_from_shape = false;
 
   // `tensor` holds the elements as an array of shape permuted(shape, order) would.
   TensorId tensor = 0;

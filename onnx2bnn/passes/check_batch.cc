@@ -1,6 +1,8 @@
 // Follows the sample's index through the graph. In a tensor's flat order, it is the digit
-// (position / stride) % 2, so a reshape keeps its stride, whichever axes it merges.
+// (position / stride) % batch, so a reshape keeps its stride, whichever axes it merges.
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "passes/passes.h"
 #include "refusal.h"
@@ -8,7 +10,6 @@
 namespace dabnn::converter {
 namespace {
 
-constexpr std::size_t kBatch = 2;
 constexpr std::size_t kNoSamples = 0;
 constexpr std::size_t kMixed = SIZE_MAX;
 
@@ -47,42 +48,135 @@ std::optional<std::size_t> follow_axis(const Graph& graph, const Node& node, std
       node.op);
 }
 
-std::size_t follow(const Graph& graph, const Node& node, std::size_t index, std::size_t stride) {
-  if (node.as<Reshape>() != nullptr) return stride;
-  const Shape& in = graph.shape(node.inputs[index]);
-  for (std::size_t axis = 0; axis < in.size(); ++axis) {
-    const std::size_t inner = inner_count(in, axis);
-    if (stride % inner != 0 || in[axis] % (stride / inner * kBatch) != 0) continue;
-    const auto kept = follow_axis(graph, node, index, axis);
-    return kept ? stride / inner * inner_count(graph.shape(node.output), *kept) : kMixed;
+class SampleTracker {
+ public:
+  SampleTracker(const Graph& graph, std::size_t batch)
+      : graph_(graph), links_(graph), batch_(batch), strides_(graph.tensors.size(), kNoSamples) {}
+
+  std::size_t stride_of(TensorId id) const { return strides_[id]; }
+  // The stride that the samples have when they are the first axis.
+  std::size_t outermost(TensorId id) const { return element_count(graph_.shape(id)) / batch_; }
+  void add_input(TensorId id) { strides_[id] = outermost(id); }
+
+  void add_node(const Node& node) {
+    std::size_t& result = strides_[node.output];
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      if (strides_[node.inputs[i]] == kNoSamples) continue;
+      const std::size_t stride = follow(node, i, strides_[node.inputs[i]]);
+      require(stride != kMixed && (result == kNoSamples || result == stride), "node ",
+              in_quotes(node.name), " mixes the samples");
+      result = stride;
+    }
+    require(result == kNoSamples || treats_samples_alike(node), "node ", in_quotes(node.name),
+            " treats each sample by its place in the batch");
   }
-  return kMixed;
-}
+
+ private:
+  // A tensor that holds no samples, and the stride at which it meets them.
+  using Operand = std::pair<TensorId, std::size_t>;
+
+  // Returns the axis that has the samples' digit in it.
+  std::optional<std::size_t> axis_of(const Shape& shape, std::size_t stride) const {
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const std::size_t inner = inner_count(shape, axis);
+      if (stride % inner == 0 && shape[axis] % (stride / inner * batch_) == 0) return axis;
+    }
+    return std::nullopt;
+  }
+
+  std::size_t follow(const Node& node, std::size_t index, std::size_t stride) const {
+    if (node.as<Reshape>() != nullptr) return stride;
+    const Shape& in = graph_.shape(node.inputs[index]);
+    const auto axis = axis_of(in, stride);
+    const auto kept = axis ? follow_axis(graph_, node, index, *axis) : std::nullopt;
+    if (!axis || !kept) return kMixed;
+    return stride / inner_count(in, *axis) * inner_count(graph_.shape(node.output), *kept);
+  }
+
+  // Adds the inputs without samples that lie along `stride` of the node's output. Returns false if
+  // the node itself makes its output vary there.
+  bool trace_back(const Node& node, std::size_t stride, std::vector<Operand>& operands) const {
+    if (node.as<Reshape>() != nullptr) {
+      if (strides_[node.inputs[0]] == kNoSamples) operands.emplace_back(node.inputs[0], stride);
+      return true;
+    }
+    const Shape& out = graph_.shape(node.output);
+    const auto axis = axis_of(out, stride);
+    if (!axis) return false;
+    if (const auto* slice = node.as<Slice>(); slice != nullptr && slice->step[*axis] == 0)
+      return true;
+    bool is_inherited = false;
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      const Shape& in = graph_.shape(node.inputs[i]);
+      for (std::size_t own = 0; own < in.size(); ++own) {
+        if (in[own] == 1 || follow_axis(graph_, node, i, own) != axis) continue;
+        is_inherited = true;
+        if (strides_[node.inputs[i]] == kNoSamples)
+          operands.emplace_back(node.inputs[i],
+                                stride / inner_count(out, *axis) * inner_count(in, own));
+      }
+    }
+    return is_inherited;
+  }
+
+  bool repeats(const std::vector<float>& values, std::size_t stride) const {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (i / stride % batch_ == 0) continue;
+      const float before = values[i - stride];
+      if (values[i] != before && !(std::isnan(values[i]) && std::isnan(before))) return false;
+    }
+    return true;
+  }
+
+  // Whether the node's other operands, such as a table of positions, are the same for every sample.
+  bool treats_samples_alike(const Node& node) {
+    std::vector<Operand> operands;
+    if (!trace_back(node, strides_[node.output], operands)) return false;
+    while (!operands.empty()) {
+      const auto [id, stride] = operands.back();
+      operands.pop_back();
+      if (!checked_.emplace(id, stride).second) continue;
+      const Tensor& tensor = graph_.tensors[id];
+      const std::size_t producer = links_.producer(id);
+      const bool is_alike = producer == Links::kNone
+                                ? tensor.is_constant() && repeats(tensor.constant, stride)
+                                : trace_back(graph_.nodes[producer], stride, operands);
+      if (!is_alike) return false;
+    }
+    return true;
+  }
+
+  const Graph& graph_;
+  Links links_;
+  std::size_t batch_;
+  std::vector<std::size_t> strides_;
+  std::set<Operand> checked_;
+};
 
 }  // namespace
 
-void check_batch(const Graph& graph, const std::vector<bool>& is_batched) {
-  constexpr const char* kAdvice = "; fix the batch size with --input-shape";
-  std::vector<std::size_t> strides(graph.tensors.size(), kNoSamples);
-  const auto outermost = [&](TensorId id) { return element_count(graph.shape(id)) / kBatch; };
+std::vector<bool> check_batch(const Draft& draft, const std::vector<bool>& is_batched,
+                              std::size_t batch) {
+  const Graph& graph = draft.graph;
+  SampleTracker samples(graph, batch);
   for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
-    if (is_batched[i]) strides[graph.inputs[i].tensor] = outermost(graph.inputs[i].tensor);
+    if (is_batched[i]) samples.add_input(graph.inputs[i].tensor);
   }
-  for (const Node& node : graph.nodes) {
-    std::size_t& result = strides[node.output];
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      if (strides[node.inputs[i]] == kNoSamples) continue;
-      const std::size_t stride = follow(graph, node, i, strides[node.inputs[i]]);
-      require(stride != kMixed && (result == kNoSamples || result == stride), "node ",
-              in_quotes(node.name), " mixes the samples of a dynamic batch", kAdvice);
-      result = stride;
-    }
+  for (const Node& node : graph.nodes) samples.add_node(node);
+  for (const BoundedAxis& axis : draft.bounded_axes) {
+    const std::size_t stride = samples.stride_of(axis.tensor);
+    require(stride < axis.stride || stride >= axis.stride * axis.size, "node ",
+            in_quotes(axis.node), " keeps only some of the samples");
   }
   for (const Port& port : graph.outputs) {
-    const std::size_t stride = strides[port.tensor];
-    require(stride == kNoSamples || stride == outermost(port.tensor), "output ",
-            in_quotes(port.name), " doesn't have the dynamic batch as its first axis", kAdvice);
+    const std::size_t stride = samples.stride_of(port.tensor);
+    require(stride == kNoSamples || stride == samples.outermost(port.tensor), "output ",
+            in_quotes(port.name), " doesn't have the batch as its first axis");
   }
+  std::vector<bool> has_samples(graph.tensors.size());
+  for (TensorId id = 0; id < has_samples.size(); ++id)
+    has_samples[id] = samples.stride_of(id) != kNoSamples;
+  return has_samples;
 }
 
 }  // namespace dabnn::converter

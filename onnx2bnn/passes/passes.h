@@ -9,9 +9,11 @@ namespace dabnn::converter {
 // Drops the nodes that no output needs, and puts the rest in order.
 void tidy(Graph& graph);
 
-// For a graph imported with a batch of two: refuses it if one sample can affect another.
-// `is_batched` says which inputs have that batch.
-void check_batch(const Graph& graph, const std::vector<bool>& is_batched);
+// For a graph imported with a `batch` above 1: refuses it if one sample can affect another, or if a
+// sample's place in the batch matters. `is_batched` says which inputs have that batch. Returns
+// whether each tensor holds samples.
+std::vector<bool> check_batch(const Draft& draft, const std::vector<bool>& is_batched,
+                              std::size_t batch);
 
 // Sets `checks_integers` on the nodes whose integers can't be proved to stay exact. The passes
 // below merge no such node with another, and round nothing in it.
