@@ -187,19 +187,22 @@ std::vector<TieAnalysis> analyze_ties(const Graph& graph) {
     }
     std::vector<TieAnalysis> inputs;
     BiasRange seen;
-    bool is_given =
-        !is_comparison(node.op) && node.as<Lookup>() == nullptr && node.as<MatMul>() == nullptr;
+    bool reads_given = false;
+    bool reads_other = false;
     for (const TensorId id : node.inputs) {
       const Tensor& tensor = graph.tensors[id];
       if (tensor.is_constant() && adds_or_compares(node))
         ties[id].seen = numbers.number(tensor.constant);
+      const bool is_condition = inputs.empty() && node.as<Select>() != nullptr;
       inputs.push_back(ties[id]);
       seen = seen.joined(ties[id].seen);
-      is_given &= tensor.is_constant() || ties[id].is_given;
+      if (!tensor.is_constant() && !is_condition)
+        (ties[id].is_given ? reads_given : reads_other) = true;
     }
     TieAnalysis& result = ties[node.output] = of_node(graph, node, inputs);
     result.seen = seen;
-    result.is_given = is_given;
+    result.is_given = reads_given && !reads_other && !is_comparison(node.op) &&
+                      node.as<Lookup>() == nullptr && node.as<MatMul>() == nullptr;
     result.lattices.reset();
   }
   return ties;
