@@ -42,6 +42,12 @@ Value Builder::pad(const Value& x, Shape before, Shape after, float value) {
     before[i] = std::max<std::int64_t>(before[i], 0);
     after[i] = std::max<std::int64_t>(after[i], 0);
   }
+  if (element_count(x.shape) > 0 && std::ranges::count(crop.size, 0) > 0) {
+    // Only padding is left, and a computed tensor can't be empty on the way there.
+    Shape shape = crop.size;
+    for (std::size_t i = 0; i < shape.size(); ++i) shape[i] += before[i] + after[i];
+    return expand(with_type(make_scalar(value), x.type), shape);
+  }
   Value cropped = slice(x, crop);
   if (before == none && after == none) return cropped;
   return apply(Pad{permuted(before, x.order), permuted(after, x.order), value}, {cropped}, x.order);

@@ -38,6 +38,7 @@ CASES = [
         case("Pad", [0, -3, 2, -2, 0, 2, -1, 3], opset=19, mode=mode)
         for mode in ("wrap", "reflect", "edge")
     ],
+    case("Pad", [1, 0, 0, 0, -2, 0, 0, 1], F(0.5)),
     case("ReduceMean", [2, 3], opset=18, keepdims=0),
     case("ReduceLogSumExp", inputs=(F([[-np.inf] * 2, [1, -np.inf], [np.inf, 1]]),), axes=[1]),
     case("ReduceMax", [-1, 0], opset=18),
