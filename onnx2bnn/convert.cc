@@ -50,6 +50,8 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
   after("binarize");
   fold_pads(graph);
   after("fold pads");
+  align_twins(graph);
+  after("align twins");
   split_over_concat(graph);
   after("split over concatenations");
   fold_scales(graph);

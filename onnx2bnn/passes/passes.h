@@ -32,6 +32,9 @@ void use_given_int8(Draft& draft);
 // Merges zero padding into the convolution after it.
 void fold_pads(Graph& graph);
 
+// Keeps branches that share their weights rounding alike, so that they can cancel exactly.
+void align_twins(Graph& graph);
+
 // Moves per-channel operators from after a concatenation of layers to the end of each layer, where
 // they need no pass over memory.
 void split_over_concat(Graph& graph);

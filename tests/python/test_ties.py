@@ -54,6 +54,12 @@ def test_what_cancels_is_zero(product, name):
     assert "its input can be 0 too" in product.report
 
 
+def test_branches_round_alike_though_only_one_is_read_elsewhere(product):
+    model = frames(f"{TWINS} u = Mul(p, column) v = Mul(q, column) h = Sub(u, v)")
+    product.convert(model, "--output", "p")
+    np.testing.assert_array_equal(product.run(A, A, outputs=2)[0], 0)
+
+
 def test_different_biases_still_rule_out_zero(product):
     product.check(frames("p = Conv(a, f, bias) q = Conv(b, f, other) h = Sub(p, q)"), A, B)
     assert "1 of 3 layers are binary" in product.report
