@@ -6,8 +6,10 @@
 namespace dabnn::converter {
 namespace {
 
-// Any element-wise function of a staircase is a staircase at the same thresholds.
-std::optional<StaircaseForm> map_levels(const StaircaseForm& before, const Region& region) {
+// Any element-wise function of a staircase is a staircase at the same thresholds. `is_given` is as
+// in TieAnalysis, for the region's source.
+std::optional<StaircaseForm> map_levels(const StaircaseForm& before, const Region& region,
+                                        bool is_given) {
   if (before.axis && region.axis && before.axis != region.axis) return std::nullopt;
   StaircaseForm form{before.source, before.axis ? before.axis : region.axis, {}, before.pad};
   if (form.pad && form.axis && form.pad->before[*form.axis] + form.pad->after[*form.axis] != 0)
@@ -22,6 +24,8 @@ std::optional<StaircaseForm> map_levels(const StaircaseForm& before, const Regio
       return std::nullopt;
     for (float* level : {&staircase.below, &staircase.between, &staircase.above})
       *level = region.evaluate(c, *level);
+    const float for_nan = region.evaluate(c, kNan);
+    if (is_given && !std::isnan(for_nan) && for_nan != staircase.below) return std::nullopt;
     if (form.pad) staircase.border = region.evaluate(c, staircase.border);
     const double size = std::abs(staircase.above - staircase.below);
     if (same_level(staircase.between, staircase.above, size)) {
@@ -80,7 +84,9 @@ class Finder {
     if (regions.empty()) return std::nullopt;
     const auto inherited = [&](const Region& region) {
       const auto found = forms_.find(region.source);
-      return found == forms_.end() ? std::nullopt : map_levels(found->second, region);
+      return found == forms_.end()
+                 ? std::nullopt
+                 : map_levels(found->second, region, ties_[region.source].is_given);
     };
     if (auto form = inherited(regions.back())) return form;
 

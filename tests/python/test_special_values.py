@@ -41,6 +41,9 @@ UNTESTED = {
         "g = Greater(h, half) v = Where(g, fill, h) t = Concat<axis = 0>(v, v) "
         "c = Less(t, zero) b = Where(c, minus, one)"
     ),
+    "after_a_sign": (
+        "s = Sign(h) t = Concat<axis = 0>(s, s) c = Less(t, zero) b = Where(c, minus, one)"
+    ),
     "negative_gains": f"v = Mul(h, gain) {STEP}",
     "ternary": (
         "p = Greater(h, half) q = Less(h, minus) t = Where(q, minus, zero) b = Where(p, one, t)"
