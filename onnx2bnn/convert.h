@@ -1,4 +1,7 @@
-// ONNX to .dab.
+// The converter as one function, from the bytes of an ONNX file to those of a .dab file.
+//
+// Import turns the ONNX nodes into a graph of floats with constants folded. Passes then find the
+// layers that can run on bits or integers, and merge what needs no node of its own.
 #pragma once
 
 #include <map>

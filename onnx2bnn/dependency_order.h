@@ -1,3 +1,5 @@
+// A topological sort that also drops what no root needs. It orders ONNX nodes before import, and
+// graph nodes after each pass.
 #pragma once
 
 #include <algorithm>

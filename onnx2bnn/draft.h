@@ -1,3 +1,5 @@
+// What import hands to the passes: the graph, and the facts about the ONNX file that a graph of
+// floats can't express, such as which tensors were quantized or were integers.
 #pragma once
 
 #include <map>

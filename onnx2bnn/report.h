@@ -1,3 +1,5 @@
+// The table that ends a conversion. For each layer that multiplies, it tells the user how the layer
+// runs, why it isn't binary, and what its weights take.
 #pragma once
 
 #include <string>

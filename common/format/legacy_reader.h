@@ -1,3 +1,5 @@
+// Reads the files that JDAI-CV/dabnn's converter wrote. They become ordinary graphs, so nothing
+// after the reader knows that there are two formats.
 #pragma once
 
 #include <cstdint>

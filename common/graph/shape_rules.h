@@ -1,3 +1,5 @@
+// Each operator's rule for its output's shape. The converter builds graphs by these rules and the
+// reader checks files by them, so the two can't disagree.
 #pragma once
 
 #include <vector>

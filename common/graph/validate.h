@@ -1,3 +1,5 @@
+// The gate between a file and the runtime. A file may be damaged or hostile, so everything that the
+// runtime will assume about its graph is checked here, once.
 #pragma once
 
 #include "dabnn/limits.h"

@@ -1,3 +1,5 @@
+// The operators that compute each value from those at the same place in their inputs. These are the
+// loops and the broadcasting; scalar_math.h has the arithmetic.
 #pragma once
 
 #include "evaluate.h"

@@ -1,3 +1,5 @@
+// The symbolic values that piecewise.cc computes with: functions of one number x, kept as sums so
+// that equal terms cancel.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Walks the graph to find every tensor that holds just two or three levels. Those are the inputs
+// that a layer can read as bits.
 #pragma once
 
 #include <map>

@@ -1,3 +1,5 @@
+// Treats the floats as a numbered sequence, so that a binary search can find the exact float at
+// which a binarizer switches.
 #pragma once
 
 #include <bit>

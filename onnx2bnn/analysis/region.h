@@ -1,3 +1,5 @@
+// Cuts out the element-wise nodes before a layer as a small program of one number. Whether they
+// binarize can then be settled without looking at the rest of the graph.
 #pragma once
 
 #include <array>

@@ -1,3 +1,6 @@
+// A staircase is a function with two or three constant levels, which is what every binarizer
+// computes, however it is spelled. A tensor that is a staircase of another can be replaced by
+// thresholds on that other.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,5 @@
+// Recognizes binarized weights. ONNX stores them as floats, scaled, shifted and with the rounding
+// of training's estimator, so they are known only by having two values in each filter.
 #pragma once
 
 #include <cstdint>

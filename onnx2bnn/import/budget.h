@@ -1,3 +1,5 @@
+// Limits on the work and memory of import. Folding constants runs the model's own code, so a small
+// hostile file must not be able to ask for any amount of either.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// What an operator's importer is given and returns. Each ops_*.cc file fills a table with such
+// functions, by the operator's ONNX name.
 #pragma once
 
 #include <functional>

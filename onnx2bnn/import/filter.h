@@ -1,3 +1,5 @@
+// The one way in which Conv, ConvTranspose, Gemm and MatMul add a layer with constant weights, so
+// that the passes see a single kind of node for all of them.
 #pragma once
 
 #include "import/call.h"

@@ -1,3 +1,5 @@
+// The first half of conversion: each ONNX node is spelled in the few operators of a .dab file, or
+// folded away if its inputs are constant.
 #pragma once
 
 #include <map>

@@ -1,3 +1,5 @@
+// ONNX files may list nodes out of order, or hold some that no output needs. Import takes its list
+// of nodes from here instead.
 #pragma once
 
 #include "import/onnx_model.h"

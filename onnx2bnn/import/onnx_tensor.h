@@ -1,3 +1,5 @@
+// Reads a stored ONNX tensor into a constant, whether its values lie in a typed list, in raw bytes
+// or in an external file.
 #pragma once
 
 #include <string>

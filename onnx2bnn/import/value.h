@@ -1,3 +1,4 @@
+// The values that operators' importers pass to each other in place of ONNX's tensors.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// The limit that both ways of making an int8 layer share: the model's own quantization, and --int8.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,5 @@
+// Helps to turn a Pad node into a convolution's own padding, which needs no padded copy of the
+// image.
 #pragma once
 
 #include "operators.h"
