@@ -203,7 +203,8 @@ std::vector<TieAnalysis> analyze_ties(const Graph& graph) {
     result.seen = seen;
     result.is_given = reads_given && !reads_other && !is_comparison(node.op) &&
                       node.as<Lookup>() == nullptr && node.as<MatMul>() == nullptr;
-    result.lattices.reset();
+    const auto* pool = node.as<Pool>();
+    if (pool == nullptr || pool->kind != PoolKind::kMax) result.lattices.reset();
   }
   return ties;
 }

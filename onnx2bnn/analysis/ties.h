@@ -35,7 +35,7 @@ struct TieAnalysis {
   BiasRange held;
   // Every bias that an element may have in it. Adding this tensor to another could cancel those.
   BiasRange seen;
-  // For a layer's own result: one for each channel.
+  // For a layer's own result, or its max-pooling: one for each channel.
   std::shared_ptr<const std::vector<Lattice>> lattices;
 
   // Whether a value in [low, high) would be more than an accident, in `channel` or else in any.

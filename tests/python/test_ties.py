@@ -73,7 +73,14 @@ def test_the_last_result_fed_back_cancels(product):
     np.testing.assert_array_equal(product.run(A, previous, outputs=2)[0], 0)
 
 
-@pytest.mark.parametrize("nodes", ["h = Conv(t, f, bias)", "c = Conv(t, f) h = Add(c, column)"])
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "h = Conv(t, f, bias)",
+        "c = Conv(t, f) h = Add(c, column)",
+        "c = Conv(t, f, bias) h = MaxPool<kernel_shape = [1, 1]>(c)",
+    ],
+)
 def test_a_bias_that_is_a_multiple_of_the_weights_is_no_accident(product, nodes):
     step, f, w = np.float32(0.1), signs(8, 8, 1, 1, seed=4), CONSTANTS["w"]
     bias = np.full(8, 2 * step)
