@@ -24,6 +24,12 @@ bool activates(const Node& node) {
   return is_comparison(node.op) || node.as<Lookup>() != nullptr || node.as<Softmax>() != nullptr;
 }
 
+bool binarizes(const Node& node) {
+  const auto* unary = node.as<Unary>();
+  return is_binary(node.op) || is_comparison(node.op) ||
+         (unary != nullptr && unary->kind == UnaryKind::kSign);
+}
+
 // Returns the layers with binarized weights, whose input comes straight from other layers.
 std::vector<const Node*> layers_that_lack_a_sign(const Graph& graph) {
   std::vector<const Node*> layers;
@@ -45,8 +51,8 @@ std::vector<const Node*> layers_that_lack_a_sign(const Graph& graph) {
     history = {.follows_a_layer = true};
     last = &node;
   }
-  // Like the first layer, the last often reads floats by design.
-  std::erase(layers, last);
+  // Where the export kept other binarizers, the last layer most likely reads floats by design.
+  if (std::ranges::any_of(graph.nodes, binarizes)) std::erase(layers, last);
   return layers;
 }
 

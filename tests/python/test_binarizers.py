@@ -265,7 +265,7 @@ def test_two_level_weights_over_floats_are_stored_as_bits(product):
     ],
 )
 def test_a_lost_sign_is_suggested_only_where_it_would_fit(product, activation, weights, advised):
-    nodes = f"h = MatMul(x, w) {activation} m2 = MatMul(a, {weights}) y = MatMul(m2, w)"
+    nodes = f"h = MatMul(x, w) {activation} m2 = MatMul(a, {weights}) y = MatMul(m2, real)"
     real = normal(16, 16)
     constants = {"w": signs(16, 16), "real": real, "ternary": np.sign(real.round())}
     product.convert(
@@ -307,3 +307,10 @@ def test_small_weights_count_where_the_large_ones_meet_zeros(product):
     nodes = "c = Greater(x, zero) b = Cast<to = 1>(c) m = MatMul(b, w) y = Mul(m, big)"
     model = parse(f"(float[1, 3] x) => (y) {{ {nodes} }}", w=w, zero=0.0, big=1e6)
     product.check(model, np.float32([[-1, 1, 1]]))
+
+
+@pytest.mark.parametrize(("first", "advised"), [("Identity", True), ("Sign", False)])
+def test_only_a_binary_network_may_end_on_floats_by_design(product, first, advised):
+    nodes = f"a = {first}(x) h = MatMul(a, w) y = MatMul(h, w)"
+    product.convert(parse(f"(float[1, 16] x) => (y) {{ {nodes} }}", w=signs(16, 16)))
+    assert ("lost its Sign" in product.warnings) == advised
