@@ -215,8 +215,8 @@ struct Concat {
   std::int32_t axis = 0;
 };
 
-// Picks along `axis` by the second input. Negative indices count from the end; ones out of range
-// give NaN.
+// Picks along `axis` by the second input. Negative indices count from the end; one that is out of
+// range fails the run, and `evaluate` gives NaN for it.
 struct Gather {
   std::int32_t axis = 0;
 };
