@@ -1,3 +1,5 @@
+// The table that ends a conversion. For each layer that multiplies, it tells the user how the layer
+// runs, why it isn't binary, and what its weights take.
 #pragma once
 
 #include <string>
@@ -22,8 +24,5 @@ std::vector<LayerReport> report_layers(const Graph& graph);
 
 // A table of the layers, how each runs and why, and the sizes before and after.
 std::string format_report(const Conversion& conversion);
-
-// What probably went wrong in the export, if anything.
-std::vector<std::string> find_warnings(const Graph& graph);
 
 }  // namespace dabnn::converter

@@ -1,7 +1,6 @@
 #include "analysis/region.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 
@@ -10,12 +9,9 @@
 namespace dabnn::converter {
 namespace {
 
-// The longest binarizer in use has about 30 nodes. The limit keeps conversion linear.
-constexpr std::size_t kMostNodes = 96;
-
 // Returns whether `node` can join a region, and updates the region's axis if so.
 bool can_join(const Graph& graph, const Node& node, std::optional<std::size_t>& axis) {
-  if (!is_elementwise(node.op)) return false;
+  if (!is_elementwise(node.op) || node.checks_integers) return false;
   const Shape& shape = graph.shape(node.output);
   std::optional<std::size_t> found = axis;
   for (const TensorId id : node.inputs) {
@@ -39,6 +35,7 @@ Region compile(const Graph& graph, const Links& links, const std::set<std::size_
   Region region;
   region.source = source;
   region.axis = axis;
+  region.axis_is_last = axis && *axis + 1 == graph.shape(source).size();
   region.channels = axis ? graph.shape(source)[*axis] : 1;
   region.source_is_shared =
       links.is_output(source) ||
@@ -49,7 +46,7 @@ Region compile(const Graph& graph, const Links& links, const std::set<std::size_
     Region::Instruction instruction{&node.op};
     for (const TensorId id : node.inputs) {
       const Tensor& tensor = graph.tensors[id];
-      instruction.operands.push_back(tensor.is_constant() ? Region::Operand{0, &tensor.constant}
+      instruction.operands.push_back(tensor.is_constant() ? Region::Operand{0, &tensor.constant, id}
                                                           : Region::Operand{numbers.at(id)});
     }
     region.instructions.push_back(std::move(instruction));
@@ -87,8 +84,8 @@ std::vector<Region> Region::ending_in(const Graph& graph, const Links& links, Te
   return regions;
 }
 
-float Region::evaluate(std::size_t channel, float x) const {
-  std::array<float, kMostNodes + 1> values{x};
+Region::Values Region::trace(std::size_t channel, float x) const {
+  Values values{x};
   for (std::size_t i = 0; i < instructions.size(); ++i) {
     const auto in = [&](std::size_t k) {
       const Operand& operand = instructions[i].operands[k];
@@ -105,7 +102,20 @@ float Region::evaluate(std::size_t channel, float x) const {
       values[i + 1] = in(0) != 0 ? in(1) : in(2);
     }
   }
-  return values[instructions.size()];
+  return values;
+}
+
+float Region::evaluate(std::size_t channel, float x) const {
+  return trace(channel, x)[instructions.size()];
+}
+
+std::vector<bool> Region::outcomes(std::size_t channel, float x) const {
+  const Values values = trace(channel, x);
+  std::vector<bool> result;
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    if (is_comparison(*instructions[i].op)) result.push_back(values[i + 1] != 0);
+  }
+  return result;
 }
 
 bool Region::can_jump() const {

@@ -2,6 +2,7 @@
 #include "import/builder.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "evaluate.h"
 #include "refusal.h"
@@ -36,6 +37,32 @@ Shape leading_order(const std::vector<Value>& inputs, std::size_t rank) {
   return order;
 }
 
+void Builder::warn(const std::string& about) {
+  draft_.warnings.push_back(text("node ", in_quotes(node_name_), " ", about));
+}
+
+void Builder::keep_exact(const Value& x) {
+  if (!x.is_integer() || x.type == ElementType::kBool) return;
+  if (!x.is_constant()) {
+    draft_.integers.insert(x.tensor);
+    return;
+  }
+  // Rounding a larger constant does no harm: with an operand below 2^24, it either decides nothing
+  // or gives a result that fails its check.
+  for (const double value : *x.constant) {
+    require(
+        std::abs(value) <= 0x1p24 || std::abs(value) > 0x1p25 || static_cast<float>(value) == value,
+        "it needs the integer ", to_integer(value), " at run time, which a float can't hold");
+  }
+}
+
+void Builder::note_bounded(const Value& x, std::int64_t axis) {
+  if (x.is_constant()) return;
+  draft_.bounded_axes.push_back({node_name_, x.tensor,
+                                 inner_count(x.stored_shape(), x.stored_axis(axis)),
+                                 static_cast<std::size_t>(x.shape[axis])});
+}
+
 void Builder::note_quantized(const Value& output, const Value& input, const Value& weights) {
   if (input.grid && weights.grid) draft_.quantized[output.tensor] = {*input.grid, *weights.grid};
 }
@@ -65,6 +92,7 @@ TensorId Builder::reshaped(TensorId tensor, const Shape& shape) {
 }
 
 TensorId Builder::store(const Value& x, const Shape& order) {
+  keep_exact(x);
   if (x.is_constant()) {
     require(!x.constant->empty(), "it needs an empty tensor at run time");
     budget_.work(x.constant->size());

@@ -1,6 +1,12 @@
 #include "import/importer.h"
 
+#include <algorithm>
+#include <cmath>
+#include <set>
+
 #include "import/call.h"
+#include "import/data_types.h"
+#include "import/faults.h"
 #include "import/node_order.h"
 
 namespace dabnn::converter {
@@ -36,6 +42,18 @@ const Importers::mapped_type* find_importer(const OnnxNode& node) {
   return found == table.end() ? nullptr : &found->second;
 }
 
+// Most operators give the type of their first input, which the builder doesn't track in full.
+void inherit_width(const OnnxNode& node, const Call& call, std::vector<Value>& results) {
+  static const std::set<std::string> choose_their_type{
+      "ArgMax", "ArgMin", "Cast", "CastLike", "ConstantOfShape", "If", "Shape", "Size"};
+  const std::size_t source = node.op_type == "Where" ? 1 : 0;
+  if (!call.has(source) || choose_their_type.contains(node.op_type)) return;
+  for (Value& result : results) {
+    result.width = result.type == call[source].type ? call[source].width : Width::kAsTyped;
+    if (node.op_type == "TopK") break;  // the rest are indices
+  }
+}
+
 // Imports one graph: the model's own, or a branch of an If.
 class Importer {
  public:
@@ -51,7 +69,7 @@ class Importer {
     }
     for (const std::string& name : outputs) ++uses_[name];
     for (const OnnxNode* node : nodes) import_node(*node);
-    if (!faults_.empty()) throw Refusal({StatusCode::kUnsupported, faults_});
+    faults_.refuse_if_any();
     std::vector<Value> results;
     for (const std::string& name : outputs) {
       auto value = take(name);
@@ -79,32 +97,32 @@ class Importer {
 
   void import_node(const OnnxNode& node) {
     const auto* importer = find_importer(node);
-    if (importer == nullptr) return note_fault(node, " is not supported; see docs/operators.md");
-    std::vector<std::optional<Value>> inputs;
-    for (const std::string& name : node.inputs) {
-      inputs.push_back(name.empty() ? std::nullopt : take(name));
-      if (!name.empty() && !inputs.back()) return;
-    }
+    if (importer == nullptr) return faults_.add_unsupported(node);
     try {
+      NodeInputs inputs;
+      for (const std::string& name : node.inputs) {
+        inputs.push_back(name.empty() ? std::nullopt : take(name));
+        if (!name.empty() && !inputs.back()) return;
+      }
       builder_.set_node_name(node.name);
+      change_batch(builder_, node, inputs);
+      note_shape_arithmetic(node, inputs, builder_.draft());
+      const bool is_from_shape = computes_from_shape(node, inputs);
       Call call(builder_, node, opset_, std::move(inputs));
       std::vector<Value> results = (*importer)(call).values;
+      inherit_width(node, call, results);
       for (std::size_t i = 0; i < node.outputs.size(); ++i) {
         if (node.outputs[i].empty() || !uses_.contains(node.outputs[i])) continue;
         require(i < results.size(), "its output ", i, " is not supported");
-        const Value& value = values_[node.outputs[i]] = std::move(results[i]);
+        Value& value = values_[node.outputs[i]] = std::move(results[i]);
+        value.is_from_shape = value.is_constant() && (value.is_from_shape || is_from_shape);
         if (node.op_type == "Constant") builder_.budget().note_stored(value.constant->size());
         if (!value.is_constant())
           names_.push_back({node.outputs[i], value.tensor, value.shape, value.order});
       }
     } catch (const Refusal& refusal) {
-      note_fault(node, text(" can't be converted: ", refusal.status().message()));
+      faults_.add_refused(node, refusal.status().message());
     }
-  }
-
-  void note_fault(const OnnxNode& node, const std::string& fault) {
-    faults_ += text(faults_.empty() ? "" : "\n", "node ", in_quotes(node.name), " (", node.domain,
-                    node.domain.empty() ? "" : ".", node.op_type, ")", fault);
   }
 
   const OnnxGraph& graph_;
@@ -113,7 +131,7 @@ class Importer {
   std::map<std::string, Value> values_;
   std::map<std::string, std::size_t> uses_;
   std::vector<TensorName> names_;
-  std::string faults_;
+  Faults faults_;
 };
 
 // Exporters leave an If where Python code looked at a shape, so its condition folds.
@@ -130,14 +148,24 @@ void add_control_flow(Importers& table) {
 }  // namespace
 
 Draft import_graph(const OnnxModel& model, const std::vector<Shape>& input_shapes,
-                   const std::vector<std::string>& outputs, const Limits& limits) {
+                   const std::vector<std::string>& outputs, const Limits& limits,
+                   BatchChange change) {
   Draft draft;
-  Builder builder(draft, limits);
+  Builder builder(draft, limits, change);
   std::map<std::string, Value> inputs;
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
     const OnnxInput& input = model.inputs[i];
-    if (!input.type) refuse("input ", in_quotes(input.name), " is not a tensor of numbers");
-    inputs[input.name] = builder.add_input(input.name, *input.type, input_shapes[i]);
+    require(input.data_type != 0, "input ", in_quotes(input.name), " is not a tensor");
+    const auto type = element_type_from_onnx(input.data_type);
+    if (!type) {
+      refuse("input ", in_quotes(input.name), " has the data type ",
+             data_type_name(input.data_type), ", which is not supported");
+    }
+    if (const Status status = check_limits(input_shapes[i], limits); !status.ok()) {
+      must(within("input " + in_quotes(input.name), status));
+    }
+    Value& value = inputs[input.name] = builder.add_input(input.name, *type, input_shapes[i]);
+    value.width = width_from_onnx(input.data_type);
   }
   Importer importer(model, model.opset, builder, std::move(inputs));
   const std::vector<Value> results = importer.run(outputs);
@@ -145,6 +173,13 @@ Draft import_graph(const OnnxModel& model, const std::vector<Shape>& input_shape
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Value& value = results[i];
     require(element_count(value.shape) > 0, "output ", in_quotes(outputs[i]), " is empty");
+    if (value.is_constant() && value.is_integer()) {
+      const auto fits = [](double v) { return std::abs(v) < 0x1p53 && static_cast<float>(v) == v; };
+      require(std::ranges::all_of(*value.constant, fits), "output ", in_quotes(outputs[i]),
+              " has integers that a float can't hold");
+    }
+    if (value.is_from_shape)
+      draft.shape_arithmetic[{outputs[i], Call::kNoInput}] = fingerprint(value);
     builder.set_node_name(outputs[i]);
     draft.graph.outputs.push_back(
         {outputs[i], builder.store(value, plain_order(value.shape.size())), value.type});

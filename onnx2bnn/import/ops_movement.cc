@@ -35,6 +35,12 @@ Outputs slice(Call& c) {
     part.start[axes[i]] = start;
     part.step[axes[i]] = count > 1 ? step : 1;
     part.size[axes[i]] = count;
+    // No axis is as long as the usual "to the end" markers, and a bound from Shape grows with it.
+    const auto is_fixed = [&](std::size_t input, std::int64_t at) {
+      return std::abs(at) < kMaxElements && !(c.has(input) && c[input].is_from_shape);
+    };
+    if (count == size && ((starts[i] < 0 && is_fixed(1, starts[i])) || is_fixed(2, ends[i])))
+      c.build.note_bounded(x, axes[i]);
   }
   // An empty tensor has nothing left to compute, and a Concat will drop it.
   if (element_count(part.size) == 0) return make_constant(part.size, {}, x.type);
@@ -69,18 +75,20 @@ std::int64_t source_index(const std::string& mode, std::int64_t at, std::int64_t
   return phase < size ? phase : period - phase;
 }
 
+// Negative amounts crop first, so what they remove is not repeated at the other end.
 Value repeat_edges(Call& c, const Value& x, std::int64_t axis, const std::string& mode,
                    std::int64_t before, std::int64_t after) {
   if (before == 0 && after == 0) return x;
-  const std::int64_t size = x.shape[axis];
+  const std::int64_t first = std::max<std::int64_t>(-before, 0);
+  const std::int64_t size = x.shape[axis] - first + std::min<std::int64_t>(after, 0);
   Shape shape = x.shape;
   shape[axis] += before + after;
   must(check_limits(shape));
-  require(size > 0, "axis ", axis, " is empty");
+  require(size > 0 || shape[axis] == 0, "axis ", axis, " is empty");
   c.build.budget().make({shape[axis]});
   Shape indices;
-  for (std::int64_t at = -before; at < size + after; ++at)
-    indices.push_back(source_index(mode, at, size));
+  for (std::int64_t i = 0; i < shape[axis]; ++i)
+    indices.push_back(first + source_index(mode, i - std::max<std::int64_t>(before, 0), size));
   return c.build.gather(x, axis, make_indices(indices));
 }
 

@@ -1,3 +1,4 @@
+// The values that operators' importers pass to each other in place of ONNX's tensors.
 #pragma once
 
 #include <memory>
@@ -7,6 +8,9 @@
 
 namespace dabnn::converter {
 
+// The integer types that ElementType lacks. They differ from int32 and int64 in where they wrap.
+enum class Width : std::uint8_t { kAsTyped, kInt16, kUInt16, kUInt32, kUInt64 };
+
 // What an ONNX tensor is during import: a constant, or a tensor of the graph in some layout.
 //
 // Transposing and reshaping only change the description. The graph gets a node when an operator
@@ -14,10 +18,13 @@ namespace dabnn::converter {
 struct Value {
   // All floats count as float32, and the integers that the API lacks as int32 or int64.
   ElementType type = ElementType::kFloat32;
+  Width width = Width::kAsTyped;
   Shape shape;  // as ONNX sees it
 
   // Row-major. Doubles hold floats and shape arithmetic alike.
   std::shared_ptr<const std::vector<double>> constant;
+  // Whether the constant was folded from a tensor's shape, and so may change with the batch.
+  bool is_from_shape = false;
 
   // `tensor` holds the elements as an array of shape permuted(shape, order) would.
   TensorId tensor = 0;
@@ -36,6 +43,7 @@ struct Value {
 Value make_constant(Shape shape, std::vector<double> values,
                     ElementType type = ElementType::kFloat32);
 Value make_scalar(double value);
+Value make_integer(double value);
 Value make_indices(const Shape& values);
 Value with_type(Value value, ElementType type);
 

@@ -34,6 +34,7 @@ Binarizer make_binarizer(const StaircaseForm& form, std::size_t channels,
     return std::abs(double{staircase.above} - staircase.below) / 2;
   };
   const double largest = half_range(std::ranges::max(form.staircases, {}, half_range));
+  const bool has_three_levels = form.has_three_levels();
   Binarizer binarizer;
   for (std::size_t c = 0; c < channels; ++c) {
     const Staircase& staircase = form.at(c);
@@ -45,7 +46,7 @@ Binarizer make_binarizer(const StaircaseForm& form, std::size_t channels,
         is_constant ? staircase.below + gain : (double{staircase.below} + staircase.above) / 2;
     constexpr float kNever = std::numeric_limits<float>::quiet_NaN();
     binarizer.threshold.push_back(is_constant ? kNever : staircase.threshold);
-    if (form.has_three_levels())
+    if (has_three_levels)
       binarizer.upper_threshold.push_back(is_constant ? kNever : staircase.upper);
     binarizer.inverted.push_back(staircase.below > staircase.above ? 1 : 0);
     binarizer.offset.push_back(same_level(middle, 0, gain) ? 0 : static_cast<float>(middle / gain));
@@ -54,8 +55,17 @@ Binarizer make_binarizer(const StaircaseForm& form, std::size_t channels,
   return binarizer;
 }
 
+constexpr const char* kWouldRoundIntegers = "on bits, its integers would be rounded";
+
+// Whether sums of its values need no rounding.
+bool is_exact(const Binarizer& binarizer) {
+  return std::ranges::all_of(binarizer.offset, is_round) &&
+         std::ranges::all_of(binarizer.padding, is_round);
+}
+
 std::string why_not_weights(const Conv& conv) {
-  if (find_two_levels(conv)) return "its input's two levels differ from channel to channel";
+  if (find_two_levels(conv, Multiplied::kBits))
+    return "its input's two levels differ from channel to channel";
   if (is_two_level_but_for_zeros(conv)) return "some of its weights are exactly 0, a third value";
   return "its weights have more than two values";
 }
@@ -64,7 +74,8 @@ std::string why_not_weights(const Conv& conv) {
 std::string try_binarize(Node& node, Conv& conv, const Shape& shape, const StaircaseForms& forms) {
   const auto found = forms.find(node.inputs[0]);
   if (found == forms.end()) {
-    return find_two_levels(conv) ? kInputNotBinarized : "its weights and its input are not binary";
+    return find_two_levels(conv, Multiplied::kBits) ? kInputNotBinarized
+                                                    : "its weights and its input are not binary";
   }
   const auto form = fits(found->second, conv, shape) ? found->second
                                                      : as_own_source(node.inputs[0], found->second);
@@ -73,8 +84,11 @@ std::string try_binarize(Node& node, Conv& conv, const Shape& shape, const Stair
   if (!fits(*form, conv, shape)) return "its input's levels differ from pixel to pixel";
   std::vector<double> gains;
   Binarizer binarizer = make_binarizer(*form, channel_count(shape), gains);
-  auto weights = find_two_levels(conv, gains);
+  auto weights = find_two_levels(conv, Multiplied::kBits, gains);
   if (!weights) return why_not_weights(conv);
+  if (node.checks_integers &&
+      !(is_exact(binarizer) && find_two_levels(conv, Multiplied::kIntegers, gains)))
+    return kWouldRoundIntegers;
 
   std::move(*weights).move_into(conv);
   conv.binarizer = std::move(binarizer);
@@ -105,8 +119,11 @@ std::string try_binarize(const Graph& graph, Node& node, MatMul& product,
   const auto right = uniform_form(graph, node.inputs[1], forms);
   if (!left || !right) return "its operands are not both binarized";
   std::vector<double> gains;
-  product.bits = {make_binarizer(*left, 1, gains), make_binarizer(*right, 1, gains)};
-  product.bits->scale = static_cast<float>(gains[0] * gains[1]);
+  MatMul::Bits bits{make_binarizer(*left, 1, gains), make_binarizer(*right, 1, gains)};
+  if (node.checks_integers && !(is_exact(bits.left) && is_exact(bits.right)))
+    return kWouldRoundIntegers;
+  bits.scale = static_cast<float>(gains[0] * gains[1]);
+  product.bits = std::move(bits);
   node.inputs = {left->source, right->source};
   return "";
 }

@@ -250,7 +250,28 @@ def test_two_level_weights_over_floats_are_stored_as_bits(product):
     assert product.dab.stat().st_size < w.nbytes / 20
     assert "its input is not binarized" in product.report
     assert "no binary layer" in product.warnings
-    assert "lost its Sign" in product.warnings
+
+
+@pytest.mark.parametrize(
+    ("activation", "weights", "advised"),
+    [
+        ("a = Identity(h)", "w", True),
+        ("a = Clip(h, minus, one)", "w", True),
+        ("a = Identity(h)", "real", False),
+        ("a = Identity(h)", "ternary", False),
+        ("a = Relu(h)", "w", False),
+        ("a = Round(h)", "w", False),
+        ("s = Sign(h) m = ReduceMean(h) a = Mul(s, m)", "w", False),
+    ],
+)
+def test_a_lost_sign_is_suggested_only_where_it_would_fit(product, activation, weights, advised):
+    nodes = f"h = MatMul(x, w) {activation} m2 = MatMul(a, {weights}) y = MatMul(m2, real)"
+    real = normal(16, 16)
+    constants = {"w": signs(16, 16), "real": real, "ternary": np.sign(real.round())}
+    product.convert(
+        parse(f"(float[1, 16] x) => (y) {{ {nodes} }}", minus=-1.0, one=1.0, **constants)
+    )
+    assert ("lost its Sign" in product.warnings) == advised
 
 
 def test_the_report_says_why_a_layer_is_not_binary(product):
@@ -265,3 +286,31 @@ def test_the_report_says_why_a_layer_is_not_binary(product):
     assert "some of its weights are exactly 0" in product.report
     assert "1 of 4 layers are binary" in product.report
     assert 'layer "lost" has two-level weights' in product.warnings
+
+
+@pytest.mark.parametrize(
+    ("weights", "x"),
+    [
+        ([0.9, 4e-6, -3e-6], [1, 250000, 90000]),
+        ([0.9, 4e-6, 4e-6], [1, 250000, 90000]),
+        ([0.9, 0, 1e-9], [1, 1, 1e9]),
+        ([1, 1 + 2**-17, -1], [2**17, -(2**17), 1]),
+    ],
+)
+def test_weights_that_nearly_have_two_levels_keep_their_values(product, weights, x):
+    model = parse("(float[1, 3] x) => (y) { y = MatMul(x, w) }", w=np.float32([weights]).T)
+    product.check(model, np.float32([x]), tolerance=1e-6)
+
+
+def test_small_weights_count_where_the_large_ones_meet_zeros(product):
+    w = np.float32([[0.9, 4e-6, -3e-6]]).T
+    nodes = "c = Greater(x, zero) b = Cast<to = 1>(c) m = MatMul(b, w) y = Mul(m, big)"
+    model = parse(f"(float[1, 3] x) => (y) {{ {nodes} }}", w=w, zero=0.0, big=1e6)
+    product.check(model, np.float32([[-1, 1, 1]]))
+
+
+@pytest.mark.parametrize(("first", "advised"), [("Identity", True), ("Sign", False)])
+def test_only_a_binary_network_may_end_on_floats_by_design(product, first, advised):
+    nodes = f"a = {first}(x) h = MatMul(a, w) y = MatMul(h, w)"
+    product.convert(parse(f"(float[1, 16] x) => (y) {{ {nodes} }}", w=signs(16, 16)))
+    assert ("lost its Sign" in product.warnings) == advised

@@ -34,7 +34,13 @@ CASES = [
     case("Split", opset=18, outputs=3, axis=1, num_outputs=3),
     case("Pad", [1, 2, 0, -1], None, [1, 3], opset=18),
     case("Pad", [0, 0, 2, 1, 0, 0, 1, 3], opset=19, mode="wrap"),
+    *[
+        case("Pad", [0, -3, 2, -2, 0, 2, -1, 3], opset=19, mode=mode)
+        for mode in ("wrap", "reflect", "edge")
+    ],
+    case("Pad", [1, 0, 0, 0, -2, 0, 0, 1], F(0.5)),
     case("ReduceMean", [2, 3], opset=18, keepdims=0),
+    case("ReduceLogSumExp", inputs=(F([[-np.inf] * 2, [1, -np.inf], [np.inf, 1]]),), axes=[1]),
     case("ReduceMax", [-1, 0], opset=18),
     case("AveragePool", opset=19, kernel_shape=[2, 2], dilations=[2, 3]),
     case(
@@ -193,6 +199,19 @@ def test_qonnx(product, node):
         product.run(IMAGE)[0], np.einsum("nchw,oc->nohw", quantized, w[..., 0, 0])
     )
     assert product.binary_layers() == binary_layers
+
+
+@pytest.mark.parametrize(
+    ("shape", "layout", "axis"),
+    [((2, 5, 8), "", 2), ((2, 8, 8), "", 2), ((2, 8, 5), "", 1), ((2, 8, 8), "NCW", 1)],
+)
+def test_thresholds_on_three_axes(product, shape, layout, axis):
+    node = "qonnx.custom_op.general.MultiThreshold" + (layout and f'<data_layout = "{layout}">')
+    product.convert(parse(f"(float{list(shape)} x) => (y) {{ y = {node}(x, t) }}", t=THRESHOLDS))
+    x = normal(*shape)
+    counts = (np.moveaxis(x, axis, -1)[..., None] >= THRESHOLDS).sum(-1)
+    np.testing.assert_array_equal(product.run(x)[0], np.moveaxis(counts, -1, axis))
+    assert ("fit two axes" in product.warnings) == (shape == (2, 8, 8) and not layout)
 
 
 def test_every_operator_is_documented_and_tested(product):
