@@ -42,3 +42,7 @@ if(TARGET dabnn_shared)
   target_link_options(dabnn_train_shared PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections)
 endif()
+
+if(DABNN_BUILD_JNI)
+  add_subdirectory(jni)
+endif()

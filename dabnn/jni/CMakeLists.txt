@@ -2,6 +2,8 @@ add_library(dabnn_jni_core OBJECT frame.cc library.cc model.cc net.cc session.cc
 target_link_libraries(dabnn_jni_core PUBLIC dabnn_headers dabnn_jni_headers)
 target_compile_options(dabnn_jni_core PRIVATE $<$<CONFIG:Release>:-Os>)
 
+set(DABNN_JNI_LINK_OPTIONS LINKER:--gc-sections,--no-undefined,-z,max-page-size=16384 CACHE INTERNAL "")
+
 # Usage: dabnn_jni_library(TARGET FOLDER SOURCE...), where the sources are the platform's.
 function(dabnn_jni_library name folder)
   set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map)
@@ -12,8 +14,7 @@ function(dabnn_jni_library name folder)
   set_target_properties(${name} PROPERTIES
     OUTPUT_NAME dabnn-jni LIBRARY_OUTPUT_DIRECTORY ${folder} LINK_DEPENDS ${exports})
   target_link_libraries(${name} PRIVATE dabnn_jni_core dabnn)
-  target_link_options(${name} PRIVATE
-    LINKER:--version-script=${exports},--gc-sections,--no-undefined,-z,max-page-size=16384)
+  target_link_options(${name} PRIVATE LINKER:--version-script=${exports} ${DABNN_JNI_LINK_OPTIONS})
 endfunction()
 
 set(DABNN_ANDROID_SOURCES android/assets.cc android/bitmaps.cc android/log.cc CACHE INTERNAL "")
