@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/dabnn)
-foreach(target dabnn_headers dabnn dabnn_shared)
+foreach(target dabnn_headers dabnn dabnn_shared dabnn_train_headers dabnn_train dabnn_train_shared)
   if(TARGET ${target})
     install(TARGETS ${target} EXPORT dabnn_targets)
   endif()
@@ -13,6 +13,14 @@ foreach(program dabnn_command onnx2bnn)
   endif()
 endforeach()
 install(DIRECTORY dabnn/include/dabnn TYPE INCLUDE)
+set(pc_files dabnn)
+if(TARGET dabnn_train)
+  install(DIRECTORY train/include/dabnn TYPE INCLUDE)
+  list(APPEND pc_files dabnn-train)
+endif()
+if(TARGET gstdabnn)
+  install(TARGETS gstdabnn DESTINATION ${CMAKE_INSTALL_LIBDIR}/gstreamer-1.0)
+endif()
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
@@ -21,12 +29,14 @@ write_basic_package_version_file(dabnnConfigVersion.cmake COMPATIBILITY AnyNewer
 install(FILES cmake/dabnnConfig.cmake ${PROJECT_BINARY_DIR}/dabnnConfigVersion.cmake
         DESTINATION ${package_folder})
 
-# Its paths start from where it lies, so that `--prefix` can be chosen when installing.
+# Their paths start from where they lie, so that `--prefix` can be chosen when installing.
 foreach(folder LIBDIR INCLUDEDIR)
   file(RELATIVE_PATH pc_${folder} ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_${folder}})
 endforeach()
-configure_file(cmake/dabnn.pc.in dabnn.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/dabnn.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(name ${pc_files})
+  configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
