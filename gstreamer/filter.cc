@@ -7,6 +7,8 @@
 
 #include "elements.h"
 #include "errors.h"
+#include "file.h"
+#include "format.h"
 #include "input_reader.h"
 #include "top_classes.h"
 
@@ -18,6 +20,7 @@ struct Inference {
   Model model;
   SessionOptions options;
   guint top;
+  std::optional<TopClasses> classes;
   TensorFormats formats;  // of the outputs
   std::vector<TensorBytes> outputs;
   std::optional<Session> session;
@@ -67,8 +70,11 @@ gboolean start_filter(GstBaseTransform* self) {
     const Properties properties(self);
     DABNN_ASSIGN_OR_RETURN(const std::string path, properties.model_path());
     DABNN_ASSIGN_OR_RETURN(const Model model, Model::from_file(path));
+    DABNN_ASSIGN_OR_RETURN(const auto file, read_file(path, kMaxFileBytes));
+    DABNN_ASSIGN_OR_RETURN(const Graph graph, read_graph(file));
     std::unique_ptr<Inference> made(
         new Inference{model, properties.session(), properties.number("top")});
+    made->classes = TopClasses::of(model, command::find_score_meaning(graph));
     for (const TensorInfo& output : model.outputs())
       made->outputs.emplace_back(made->formats.emplace_back(format_of(output)).bytes());
     DABNN_RETURN_IF_ERROR(made->renew_session());
@@ -91,14 +97,12 @@ GstCaps* transform_caps(GstBaseTransform* /*self*/, GstPadDirection direction, G
   for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
     const GstStructure* given = gst_caps_get_structure(caps, i);
     if (!is_tensors(given)) frames = gst_caps_merge(frames, gst_caps_copy_nth(caps, i));
-    if (is_tensors(given) && direction == GST_PAD_SRC) {
-      GstStructure* video = gst_structure_from_string(kVideoCaps, nullptr);
-      if (const GValue* rate = gst_structure_get_value(given, "framerate"))
-        gst_structure_set_value(video, "framerate", rate);
-      others = gst_caps_merge_structure(others, video);
-    }
-    if (is_tensors(given) || direction == GST_PAD_SINK)
+    if (direction == GST_PAD_SINK) {
       others = gst_caps_merge_structure(others, any_tensors(given));
+    } else if (is_tensors(given)) {
+      for (const char* input : {kVideoCaps, kTensorCaps})
+        others = gst_caps_merge_structure(others, at_rate_of(given, input));
+    }
   }
   Owned<GstCaps> all(gst_caps_merge(frames, others));
   if (filter == nullptr) return all.release();
@@ -125,7 +129,7 @@ Status check_output(const Inference& inference, const GstCaps* caps) {
     return invalid_argument("the model has ", inference.formats.size(),
                             " outputs, and a buffer holds ", kMostTensors);
   }
-  if (is_classifier(inference.model)) return {};
+  if (inference.classes) return {};
   const TensorInfo& output = inference.model.outputs()[0];
   return invalid_argument("output ", in_quotes(output.name), " has shape ", output.shape,
                           ", which is not one score for each class; to get it, follow the filter "
@@ -168,7 +172,7 @@ gboolean filter_event(GstBaseTransform* self, GstEvent* event) {
 }
 
 void post_top_classes(GstBaseTransform* self, const Inference& inference, GstBuffer* buffer) {
-  GstStructure* found = describe_top_classes(inference.model, inference.outputs[0], inference.top);
+  GstStructure* found = inference.classes->describe(inference.outputs[0], inference.top);
   const GstClockTime time = GST_BUFFER_PTS(buffer);
   const auto on_clock = [&](auto convert) -> guint64 {
     const bool has_times = self->segment.format == GST_FORMAT_TIME;
@@ -188,8 +192,7 @@ GstFlowReturn generate_output(GstBaseTransform* self, GstBuffer** result) {
   const bool done = attempt(self, bad_stream(), [&]() -> Status {
     Inference& inference = *inference_of(self);
     DABNN_RETURN_IF_ERROR(inference.run(buffer.get()));
-    if (inference.top > 0 && is_classifier(inference.model))
-      post_top_classes(self, inference, buffer.get());
+    if (inference.top > 0 && inference.classes) post_top_classes(self, inference, buffer.get());
     if (gst_base_transform_is_passthrough(self) == FALSE) {
       Owned<GstBuffer> tensors = make_tensor_buffer(inference.outputs);
       gst_buffer_copy_into(tensors.get(), buffer.get(), GST_BUFFER_COPY_TIMESTAMPS, 0, G_MAXSIZE);

@@ -109,7 +109,7 @@ Result<TensorFormats> parse_tensor_caps(const GstCaps* caps) {
   gst_structure_get_int(structure, "num_tensors", &count);
   if (types.empty() || types.size() > kMostTensors || std::ssize(types) != count ||
       dimensions.size() != types.size()) {
-    return invalid_argument("the caps need `types` and `dimensions` for each of 1 to ",
+    return invalid_argument("the caps need `types` and `dimensions`, as strings, for each of 1 to ",
                             kMostTensors, " tensors, but num_tensors is ", count, ", with ",
                             types.size(), " types and ", dimensions.size(), " dimensions");
   }
@@ -124,11 +124,18 @@ Result<TensorFormats> parse_tensor_caps(const GstCaps* caps) {
   return formats;
 }
 
-GstStructure* any_tensors(const GstStructure* like) {
-  GstStructure* tensors = gst_structure_from_string(kTensorCaps, nullptr);
-  if (const GValue* rate = gst_structure_get_value(like, "framerate"))
-    gst_structure_set_value(tensors, "framerate", rate);
-  return tensors;
+GstStructure* at_rate_of(const GstStructure* like, const char* caps) {
+  GstStructure* structure = gst_structure_from_string(caps, nullptr);
+  const GValue* rate = gst_structure_get_value(like, "framerate");
+  if (rate != nullptr && gst_value_is_fixed(rate) == TRUE)
+    gst_structure_set_value(structure, "framerate", rate);
+  return structure;
+}
+
+GstStructure* any_tensors(const GstStructure* input) {
+  const std::string caps = text(kTensorCaps, ", num_tensors = (int) [ 1, ", kMostTensors,
+                                " ], framerate = (fraction) [ 0, max ]");
+  return at_rate_of(input, caps.c_str());
 }
 
 Owned<GstCaps> fixate_tensor_caps(const GstCaps* allows, const TensorFormats& formats) {

@@ -17,9 +17,8 @@ namespace dabnn::gst {
 
 // GstBuffer holds no more memories than this.
 constexpr std::size_t kMostTensors = 16;
-constexpr const char* kTensorCaps =
-    "other/tensors, format = (string) static, num_tensors = (int) [ 1, 16 ], "
-    "framerate = (fraction) [ 0, max ]";
+// It asks for no more, so that caps which leave out the rate or the count are still complete.
+constexpr const char* kTensorCaps = "other/tensors, format = (string) static";
 
 struct TensorType {
   const char* name;
@@ -48,8 +47,10 @@ bool shapes_agree(const Shape& a, const Shape& b);
 bool is_tensors(const GstStructure* structure);
 Result<TensorFormats> parse_tensor_caps(const GstCaps* caps);
 
-// Any tensors, at the frame rate of `like`.
-GstStructure* any_tensors(const GstStructure* like);
+// Parses `caps`, and gives them the frame rate of `like`, if that is fixed.
+GstStructure* at_rate_of(const GstStructure* like, const char* caps);
+// What an element may put out for such an input, with every field that NNStreamer expects.
+GstStructure* any_tensors(const GstStructure* input);
 // Fixes the first of the caps that a peer `allows` to carry `formats`. Where the peer spells the
 // types or dimensions out, its spelling stays, since caps compare them as strings.
 Owned<GstCaps> fixate_tensor_caps(const GstCaps* allows, const TensorFormats& formats);
