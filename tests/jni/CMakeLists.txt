@@ -11,7 +11,8 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.java ../compatibility/programs/*.java)
 set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
 set(jar ${PROJECT_BINARY_DIR}/lib/dabnn.jar)
-set(class_path ${jar})
+set(train_jar ${PROJECT_BINARY_DIR}/lib/dabnn-train.jar)
+set(class_path ${jar}:${train_jar})
 cmake_path(GET DABNN_JUNIT PARENT_PATH jars)
 foreach(name junit-jupiter-api junit-jupiter-engine junit-platform-commons junit-platform-console
         junit-platform-engine junit-platform-launcher junit-platform-reporting apiguardian-api
@@ -23,7 +24,7 @@ add_custom_command(
   COMMAND ${DABNN_JAVAC} -encoding UTF-8 -d ${classes} -classpath ${class_path} -sourcepath
           ${PROJECT_SOURCE_DIR}/dabnn/jni/stubs:${PROJECT_SOURCE_DIR}/examples/android/src/main/java
           ${sources}
-  DEPENDS ${sources} dabnn_jar ${jar} VERBATIM)
+  DEPENDS ${sources} dabnn_jar ${jar} dabnn_train_jar ${train_jar} VERBATIM)
 add_custom_target(java_tests ALL DEPENDS ${classes}/EveryCall.class)
 
 function(dabnn_java_test name library_folder)
@@ -36,7 +37,7 @@ function(dabnn_java_test name library_folder)
   set_tests_properties(${name} PROPERTIES LABELS jni FAIL_REGULAR_EXPRESSION "WARNING( in native|: JNI)")
 endfunction()
 
-dabnn_java_test(java_tests ${PROJECT_BINARY_DIR}/lib -c ModelTest -c SessionTest -c FrameTest)
+dabnn_java_test(java_tests ${PROJECT_BINARY_DIR}/lib -c ModelTest -c SessionTest -c FrameTest -c TrainerTest)
 
 find_program(DABNN_AAPT2 aapt2 NO_CMAKE_FIND_ROOT_PATH)
 find_program(DABNN_ZIPALIGN zipalign NO_CMAKE_FIND_ROOT_PATH)
