@@ -7,6 +7,7 @@
 
 #include "class_names.h"
 #include "dabnn/dabnn.h"
+#include "dabnn/trainer.h"
 #include "image_flags.h"
 
 namespace dabnn::command {
@@ -22,6 +23,9 @@ struct Options {
   std::string data_set;
   std::string labels;
   ClassSpelling class_spelling = ClassSpelling::kEither;
+  std::string new_model;
+  TrainerOptions trainer;
+  TrainingOptions training;
   int top = 5;
   int runs = 0;  // 0 fills a fixed time
   bool json = false;
@@ -32,6 +36,7 @@ Status classify(const Options& options);  // `run` on images
 Status bench(const Options& options);
 Status inspect(const Options& options);
 Status eval(const Options& options);
+Status train(const Options& options);
 Status doctor(const Options& options);
 
 }  // namespace dabnn::command

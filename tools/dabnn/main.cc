@@ -14,6 +14,7 @@ class CommandLine {
     options_.session.log = [](const std::string& line) { warn("dabnn", line); };
     add_run();
     add_eval();
+    add_train();
     CLI::App& timing =
         add_verb("bench", bench, "Time loading, the first run, warm runs and each layer",
                  {"net.dab --threads 2"});
@@ -112,6 +113,40 @@ class CommandLine {
     CLI::App& verb =
         add_verb("eval", eval, "Measure a classifier's accuracy, loss and throughput",
                  {"net.dab val/", "net.dab val.txt", "net.dab images.npy --labels labels.npy"});
+    add_data_set(verb);
+  }
+
+  void add_train() {
+    CLI::App& verb =
+        add_verb("train", train, "Teach a model new classes, by retraining its last layer",
+                 {"net.dab photos/ --output mine.dab",
+                  "net.dab images.npy --labels labels.npy --output mine.dab --from fc1"});
+    add_data_set(verb);
+    verb.add_option("--output", options_.new_model, "The new .dab file")->required();
+    verb.add_option(
+        "--from", options_.trainer.from_layer,
+        "The first layer to replace, as `inspect` names it (default: the last dense one)");
+    verb.add_option("--epochs", options_.training.epochs, "How many passes over the samples")
+        ->check(CLI::Range(1, 1000000))
+        ->capture_default_str();
+    verb.add_option("--validation", options_.training.validation_share,
+                    "The share of each class to hold out")
+        ->check(CLI::Range(0.0, 0.99))
+        ->capture_default_str();
+    verb.add_option("--seed", options_.training.seed, "The same seed gives the same model")
+        ->check(CLI::NonNegativeNumber)
+        ->capture_default_str();
+    verb.add_option_function<std::uint32_t>(
+            "--memory",
+            [this](std::uint32_t size) {
+              options_.trainer.memory_bytes = std::uint64_t{size} << 20;
+            },
+            "The most MiB for the features and the new weights")
+        ->check(CLI::PositiveNumber)
+        ->default_str(std::to_string(options_.trainer.memory_bytes >> 20));
+  }
+
+  void add_data_set(CLI::App& verb) {
     add_session_flags(add_model(verb));
     CLI::Option* data =
         verb.add_option("data", options_.data_set,
