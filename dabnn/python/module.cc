@@ -1,76 +1,16 @@
 // dabnn._native: the C++ API as it is. The package's Python makes it pleasant.
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
-#include <unistd.h>
-
+#include "binding.h"
 #include "dabnn/dabnn.h"
 
-namespace nb = nanobind;
 using namespace dabnn;
+using namespace dabnn::python;
 
 namespace {
-
-// A model's text need not be UTF-8.
-nb::object text(const std::string& bytes) {
-  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
-}
 
 nb::list texts(const std::vector<std::string>& all) {
   nb::list list;
   for (const std::string& each : all) list.append(text(each));
   return list;
-}
-
-void must(const Status& status) {
-  if (status.ok()) return;
-  const nb::object error =
-      nb::module_::import_("dabnn._errors")
-          .attr("from_status")(static_cast<int>(status.code()), text(status.message()));
-  PyErr_SetObject(error.type().ptr(), error.ptr());
-  throw nb::python_error();
-}
-
-// Lets other Python threads run for as long as it lasts.
-class GilRelease {
- public:
-  GilRelease() : state_(PyEval_SaveThread()) {}
-  GilRelease(const GilRelease&) = delete;
-  GilRelease& operator=(const GilRelease&) = delete;
-  ~GilRelease() { take_back(state_); }
-
- private:
-  // While Python exits, it ends a daemon thread that asks for the GIL with pthread_exit. That
-  // unwinds the stack, which aborts the process on reaching a destructor or nanobind's catch-all.
-  // So the thread sleeps here until the process ends, as Python itself makes it do from 3.14 on.
-  [[gnu::noinline]] static void take_back(PyThreadState* state) {
-    struct SleepIfUnwound {
-      bool returned = false;
-      ~SleepIfUnwound() {
-        while (!returned) pause();
-      }
-    } guard;
-    PyEval_RestoreThread(state);
-    guard.returned = true;
-  }
-
-  PyThreadState* state_;
-};
-
-template <class Call>
-auto without_the_gil(Call call) {
-  const GilRelease released;
-  return call();
-}
-
-template <class Make>
-auto make_or_raise(Make make) {
-  auto result = without_the_gil(make);
-  must(result.status());
-  return std::move(result).value();
 }
 
 nb::list describe_tensors(const std::vector<TensorInfo>& tensors) {
@@ -104,7 +44,6 @@ nb::object describe_preprocessing(const Model& model) {
 // fork.
 class Runner {
  public:
-  using Inputs = std::vector<nb::ndarray<const float, nb::c_contig, nb::device::cpu>>;
   using Outputs = std::vector<nb::ndarray<nb::c_contig, nb::device::cpu>>;
 
   Runner(const Model& model, int threads)
@@ -112,7 +51,7 @@ class Runner {
         session_(make_or_raise([&] { return Session::create(model, {.threads = threads}); })) {}
 
   // Each array stacks `samples` tensors. Inputs are floats, and outputs have the model's own types.
-  void run(const Inputs& inputs, const Outputs& outputs, std::size_t samples) {
+  void run(const FloatArrays& inputs, const Outputs& outputs, std::size_t samples) {
     must(without_the_gil([&]() -> Status {
       std::vector<Input> given(inputs.size());
       std::vector<Output> wanted(outputs.size());
@@ -161,4 +100,5 @@ NB_MODULE(_native, module) {
   nb::class_<Runner>(module, "Runner")
       .def(nb::init<const Model&, int>())
       .def("run", &Runner::run, nb::arg(), nb::arg().noconvert(), nb::arg());
+  bind_trainer(module);
 }

@@ -1,14 +1,16 @@
-"""Converts and runs binary neural networks."""
+"""Converts, runs and retrains binary neural networks."""
 
 from . import _native
 from ._convert import LayerReport, Report, convert
 from ._errors import ConversionError, ConversionWarning, ModelError
 from ._info import LayerInfo, Preprocessing, TensorInfo
 from ._session import Session
+from ._trainer import Epoch, Trainer
 
 __all__ = [
     "ConversionError",
     "ConversionWarning",
+    "Epoch",
     "LayerInfo",
     "LayerReport",
     "ModelError",
@@ -16,6 +18,7 @@ __all__ = [
     "Report",
     "Session",
     "TensorInfo",
+    "Trainer",
     "convert",
 ]
 __version__: str = _native.version()
