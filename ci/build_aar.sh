@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: ANDROID_NDK=FOLDER ci/build_aar.sh [PRESET...]
-# Makes build/dabnn.aar, by default for all three ABIs.
+# Makes build/dabnn.aar and build/dabnn-train.aar, by default for all three ABIs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 if [[ ! -f ${ANDROID_NDK:-}/source.properties ]]; then
@@ -13,11 +13,14 @@ install_packages cmake ninja-build flatbuffers-compiler libflatbuffers-dev libcl
   nlohmann-json3-dev libstb-dev clang-19 lld-19 default-jdk-headless python3
 
 for preset in hexagon "$@"; do
-  target=dabnn_jni
-  [[ $preset != hexagon ]] || target=dabnn_skels
+  targets=(dabnn_jni dabnn_train_jni dabnn_train)
+  [[ $preset != hexagon ]] || targets=(dabnn_skels)
   cmake --preset "$preset" --fresh --log-level=WARNING >/dev/null
-  cmake --build --preset "$preset" --target "$target" -- --quiet
+  cmake --build --preset "$preset" --target "${targets[@]}" -- --quiet
 done
 dabnn/jni/build_jar.sh build/classes.jar
+dabnn/jni/build_jar.sh build/train-classes.jar train/jni/java
 python3 ci/pack_aar.py build/dabnn.aar --ndk "$ANDROID_NDK" --jar build/classes.jar \
   --skels build/hexagon/bin "${@/#/build/}"
+python3 ci/pack_aar.py build/dabnn-train.aar --ndk "$ANDROID_NDK" --jar build/train-classes.jar \
+  --trainer "${@/#/build/}"

@@ -7,12 +7,36 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 ABIS = {183: "arm64-v8a", 40: "armeabi-v7a", 62: "x86_64"}  # by ELF's number for the machine
 SYSTEM_LIBRARIES = {f"lib{name}.so" for name in ("c", "m", "dl", "log", "android", "jnigraphics")}
-MOST_ARM64_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Product:
+    """What one AAR holds. The trainer has its own, so that apps that only infer don't grow."""
+
+    module: str  # in Prefab; the static library's ends in "_static"
+    library: str
+    headers: Path
+    android_files: Path
+    most_arm64_bytes: int
+    needs: tuple[str, ...] = ()
+
+
+RUNTIME = Product("dabnn", "libdabnn", ROOT / "dabnn/include", ROOT / "dabnn/jni/aar", 1_000_000)
+# Its shared library has a copy of the runtime.
+TRAINER = Product(
+    "dabnn_train",
+    "libdabnn-train",
+    ROOT / "train/include",
+    ROOT / "train/jni/aar",
+    1_300_000,
+    ("dabnn",),
+)
 
 
 class Ndk:
@@ -33,7 +57,7 @@ class Ndk:
             return copy.read_bytes()
 
 
-def find_faults(ndk: Ndk, library: Path, abi: str, size: int) -> list[str]:
+def find_faults(ndk: Ndk, library: Path, abi: str, size: int, most_arm64_bytes: int) -> list[str]:
     faults = []
     needed = set(re.findall(r"\(NEEDED\).*\[(.+)\]", ndk.readelf("--dynamic", library)))
     symbols = [line.split() for line in ndk.readelf("--dyn-syms", library).splitlines()]
@@ -47,8 +71,8 @@ def find_faults(ndk: Ndk, library: Path, abi: str, size: int) -> list[str]:
     alignments = re.findall(r"LOAD .* (0x\w+)$", ndk.readelf("--segments", library), re.MULTILINE)
     if min(int(alignment, 16) for alignment in alignments) < 0x4000:
         faults.append("is not aligned for 16 KB pages")
-    if abi == "arm64-v8a" and size >= MOST_ARM64_BYTES:
-        faults.append(f"has {size} bytes, over the limit of {MOST_ARM64_BYTES}")
+    if abi == "arm64-v8a" and size >= most_arm64_bytes:
+        faults.append(f"has {size} bytes, over the limit of {most_arm64_bytes}")
     return [f"{library} {fault}" for fault in faults]
 
 
@@ -56,56 +80,66 @@ def as_json(**fields: object) -> bytes:
     return json.dumps(fields).encode()
 
 
-def native_files(ndk: Ndk, build: Path, faults: list[str]) -> dict[str, bytes]:
-    library = build / "lib/libdabnn-jni.so"
+def native_files(product: Product, ndk: Ndk, build: Path, faults: list[str]) -> dict[str, bytes]:
+    library = build / f"lib/{product.library}-jni.so"
+    archive = build / f"lib/{product.library}.a"
     shared = ndk.stripped("--strip-unneeded", library)
     abi = ABIS[int.from_bytes(shared[18:20], "little")]
-    print(f"{abi}: {len(shared)} bytes")
-    faults += find_faults(ndk, library, abi, len(shared))
+    print(f"{library.name}, {abi}: {len(shared)} bytes")
+    faults += find_faults(ndk, library, abi, len(shared), product.most_arm64_bytes)
     common = {"abi": abi, "api": 21, "ndk": ndk.release}
-    dynamic, static = (f"prefab/modules/dabnn{end}/libs/android.{abi}" for end in ("", "_static"))
+    dynamic, static = (
+        f"prefab/modules/{product.module}{end}/libs/android.{abi}" for end in ("", "_static")
+    )
     return {
         f"jni/{abi}/{library.name}": shared,
         f"{dynamic}/{library.name}": shared,
         f"{dynamic}/abi.json": as_json(**common, stl="none", static=False),
-        f"{static}/libdabnn.a": ndk.stripped("--strip-debug", build / "lib/libdabnn.a"),
+        f"{static}/{archive.name}": ndk.stripped("--strip-debug", archive),
         f"{static}/abi.json": as_json(**common, stl="c++_static", static=True),
     }
 
 
-def common_files(jar: Path, skels: Path) -> dict[str, bytes]:
+def common_files(product: Product, jar: Path, skels: Path | None) -> dict[str, bytes]:
     version = re.findall(r"dabnn VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0]
     files = {
         "R.txt": b"",
         "classes.jar": jar.read_bytes(),
         "META-INF/LICENSE": (ROOT / "LICENSE").read_bytes(),
         "prefab/prefab.json": as_json(
-            schema_version=2, name="dabnn", version=version, dependencies=[]
+            schema_version=2, name=product.module, version=version, dependencies=product.needs
         ),
-        "prefab/modules/dabnn/module.json": as_json(library_name="libdabnn-jni"),
-        "prefab/modules/dabnn_static/module.json": as_json(library_name="libdabnn"),
     }
-    files |= {path.name: path.read_bytes() for path in (ROOT / "dabnn/jni/aar").iterdir()}
-    for name in ("libdabnn_v66_skel.so", "libdabnn_v68_skel.so"):
-        files[f"assets/dabnn/{name}"] = (skels / name).read_bytes()
-    for header in (ROOT / "dabnn/include/dabnn").iterdir():
-        is_c = header.name in ("c_api.h", "export.h")
-        for module in ["dabnn", "dabnn_static"] if is_c else ["dabnn_static"]:
-            files[f"prefab/modules/{module}/include/dabnn/{header.name}"] = header.read_bytes()
+    files |= {path.name: path.read_bytes() for path in product.android_files.iterdir()}
+    if skels:
+        for name in ("libdabnn_v66_skel.so", "libdabnn_v68_skel.so"):
+            files[f"assets/dabnn/{name}"] = (skels / name).read_bytes()
+    for end, library in (("", f"{product.library}-jni"), ("_static", product.library)):
+        module = f"prefab/modules/{product.module}{end}"
+        needed = [f"//{package}:{package}{end}" for package in product.needs]
+        files[f"{module}/module.json"] = as_json(library_name=library, export_libraries=needed)
+        for header in (product.headers / "dabnn").iterdir():
+            # The shared library exports only the C API.
+            if end or header.name.endswith(("c_api.h", "export.h")):
+                files[f"{module}/include/dabnn/{header.name}"] = header.read_bytes()
     return files
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("aar", type=Path)
-    for flag in ("--ndk", "--jar", "--skels"):
+    for flag in ("--ndk", "--jar"):
         parser.add_argument(flag, type=Path, required=True)
+    which = parser.add_mutually_exclusive_group(required=True)
+    which.add_argument("--skels", type=Path, help="pack the runtime, with the skels in this folder")
+    which.add_argument("--trainer", action="store_true", help="pack the trainer")
     parser.add_argument("builds", type=Path, nargs="+")
     options = parser.parse_args()
-    files = common_files(options.jar, options.skels)
+    product = TRAINER if options.trainer else RUNTIME
+    files = common_files(product, options.jar, options.skels)
     faults: list[str] = []
     for build in options.builds:
-        files |= native_files(Ndk(options.ndk), build, faults)
+        files |= native_files(product, Ndk(options.ndk), build, faults)
     if faults:
         sys.exit("\n".join([*faults, "No AAR was made."]))
     with zipfile.ZipFile(options.aar, "w") as archive:

@@ -19,16 +19,16 @@ NDK = ROOT / "build/stand-in-ndk"
 TARGETS = {"arm64-v8a": "aarch64", "armeabi-v7a": "armv7a", "x86_64": "x86_64"}
 
 
-def small_build(folder, abi, source="void dabnn_version(void) {}", page=16384):
+def small_build(folder, abi, source="void dabnn_version(void) {}", page=16384, name="libdabnn"):
     """Libraries for Android that need no C library."""
     lib = folder / abi / "lib"
     lib.mkdir(parents=True)
     (lib / "a.c").write_text(source)
     target = f"--target={TARGETS[abi]}-linux-android21"
     call("clang-19", target, "-fPIC", "-c", lib / "a.c", "-o", lib / "a.o")
-    library = lib / "libdabnn-jni.so"
+    library = lib / f"{name}-jni.so"
     call("ld.lld-19", "-shared", "-z", f"max-page-size={page}", lib / "a.o", "-o", library)
-    call("llvm-ar-19", "rc", lib / "libdabnn.a", lib / "a.o")
+    call("llvm-ar-19", "rc", lib / f"{name}.a", lib / "a.o")
     return lib.parent
 
 
@@ -60,9 +60,27 @@ def test_the_layout(tmp_path):
     classes = zipfile.ZipFile(io.BytesIO(aar.read("classes.jar")))
     assert "me/daquexian/dabnn/Net.class" in classes.namelist()
     for name in classes.namelist():
-        assert not name.startswith("android/")
+        assert not name.startswith(("android/", "org/dabnn/train/"))
         if name.count("/") == 2 and name.startswith("org/dabnn/"):
             assert b"android/" not in classes.read(name)
+
+
+def test_the_trainer_has_an_aar_of_its_own(tmp_path):
+    build = small_build(tmp_path, "arm64-v8a", name="libdabnn-train")
+    flags = "--ndk", NDK, "--jar", ROOT / "build/release/lib/dabnn-train.jar", "--trainer"
+    call(sys.executable, ROOT / "ci/pack_aar.py", tmp_path / "train.aar", *flags, build)
+    aar = zipfile.ZipFile(tmp_path / "train.aar")
+    assert set(aar.namelist()) > {
+        "jni/arm64-v8a/libdabnn-train-jni.so",
+        "prefab/modules/dabnn_train/include/dabnn/trainer_c_api.h",
+        "prefab/modules/dabnn_train_static/include/dabnn/trainer.h",
+        "prefab/modules/dabnn_train_static/libs/android.arm64-v8a/libdabnn-train.a",
+    }
+    assert json.loads(aar.read("prefab/prefab.json"))["dependencies"] == ["dabnn"]
+    assert b"-keep class org.dabnn.train.Report " in aar.read("proguard.txt")
+    # A class in both AARs would fail an app's build.
+    names = zipfile.ZipFile(io.BytesIO(aar.read("classes.jar"))).namelist()
+    assert {str(Path(name).parent) for name in names if ".class" in name} == {"org/dabnn/train"}
 
 
 def test_the_keep_rules_cover_what_native_code_names():
