@@ -66,13 +66,13 @@ class GilRelease {
 };
 
 template <class Call>
-auto without_the_gil(Call call) {
+auto without_the_gil(const Call& call) {
   const GilRelease released;
   return call();
 }
 
 template <class Make>
-auto make_or_raise(Make make) {
+auto make_or_raise(const Make& make) {
   auto result = without_the_gil(make);
   must(result.status());
   return std::move(result).value();
