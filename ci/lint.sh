@@ -28,7 +28,7 @@ fi
 
 build/venv/bin/python ci/tidy.py
 sources 'examples/*.c' 'examples/*.cc' 'tests/compatibility/*.c' |
-  xargs -0 -I{} clang-tidy-19 --quiet {} -- -Idabnn/include -fno-caret-diagnostics
+  xargs -0 -I{} clang-tidy-19 --quiet {} -- -Idabnn/include -Itrain/include -fno-caret-diagnostics
 clang-tidy-19 --quiet dabnn/dsp/skel/*.c tests/dsp/guest.c -- --target=hexagon-unknown-none-elf \
   -mv66 -mhvx -mhvx-length=128b -ffreestanding -fno-caret-diagnostics
 echo "lint: clean"

@@ -7,7 +7,7 @@ build_packages=(g++ cmake ninja-build flatbuffers-compiler libflatbuffers-dev li
   libprotobuf-dev libgoogle-glog-dev libcli11-dev nlohmann-json3-dev libstb-dev)
 # What the parts of ci/test.sh that run only when they are named need as well.
 # shellcheck disable=SC2034
-slow_part_packages=(libclang-rt-19-dev python3-dev pkg-config dpkg-dev file git dataset-fashion-mnist)
+slow_part_packages=(libclang-rt-19-dev python3-dev dpkg-dev file git dataset-fashion-mnist)
 # shellcheck disable=SC2034
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck git)
 

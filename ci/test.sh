@@ -11,7 +11,8 @@ cross_compilers=(g++-arm-linux-gnueabihf)
 install_packages "${build_packages[@]}" "${cross_compilers[@]}" qemu-user googletest \
   libbenchmark-dev libonnx-testdata clang-19 lld-19 llvm-19 \
   default-jdk-headless junit5 aapt zipalign android-framework-res android-liblog-dev \
-  android-platform-frameworks-native-headers android-libnativehelper-dev
+  android-platform-frameworks-native-headers android-libnativehelper-dev \
+  libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-plugins-{base,good} pkg-config
 [[ ${*:-host} =~ ^(host|arm| )+$ ]] || install_packages "${slow_part_packages[@]}"
 install_python_packages
 use_ccache
@@ -36,7 +37,7 @@ require_tests() {
 
 host() {
   build_and_test release
-  require_tests release java_tests android_layer_tests
+  require_tests release java_tests android_layer_tests gstreamer_tests gstreamer_example
   pytest_programs
   # The DSP's tests ran the release build's skel, which must be the one that ships.
   cmake --preset hexagon --log-level=WARNING >/dev/null

@@ -6,10 +6,7 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(gstdabnn PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})
 target_link_libraries(gstdabnn PRIVATE dabnn_train dabnn_gstreamer)
-dabnn_uses(gstdabnn base graph format)
-# It tells probabilities from logits as the command does, but needs none of the command's libraries.
-target_sources(gstdabnn PRIVATE ${PROJECT_SOURCE_DIR}/tools/dabnn/score_meaning.cc)
-target_include_directories(gstdabnn PRIVATE ${PROJECT_SOURCE_DIR}/tools/dabnn)
+dabnn_uses(gstdabnn base graph format scores)
 target_compile_definitions(gstdabnn PRIVATE DABNN_VERSION="${PROJECT_VERSION}")
 # The time goes in the runtime and in GStreamer.
 target_compile_options(gstdabnn PRIVATE $<$<CONFIG:Release>:-O1>)

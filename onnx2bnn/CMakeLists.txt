@@ -20,6 +20,6 @@ target_link_libraries(dabnn_converter PRIVATE dabnn dabnn_onnx dabnn_glog)
 target_compile_options(dabnn_converter PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(onnx2bnn flags.cc main.cc)
-dabnn_uses(onnx2bnn base graph arrays console converter)
+dabnn_uses(onnx2bnn base graph arrays console saving converter)
 target_link_libraries(onnx2bnn PRIVATE dabnn dabnn_cli11 dabnn_json dabnn_glog)
 target_compile_options(onnx2bnn PRIVATE -O0)

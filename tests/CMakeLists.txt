@@ -1,6 +1,6 @@
 # Usage: dabnn_test_uses(TARGET), for tests, which see all that the programs share.
 function(dabnn_test_uses target)
-  dabnn_uses(${target} base graph format reference arrays console)
+  dabnn_uses(${target} base graph format reference arrays console saving)
   target_link_libraries(${target} PRIVATE dabnn)
 endfunction()
 

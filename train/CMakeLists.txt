@@ -4,24 +4,14 @@ add_library(dabnn_train_headers INTERFACE)
 target_include_directories(dabnn_train_headers INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(dabnn_train_headers INTERFACE dabnn_headers)
 
-# The library writes files as the commands do, but takes nothing else from them. Both compile that
-# file as an object of its own, so that a program that links both gets just one.
-set(output_file ${PROJECT_SOURCE_DIR}/support/console/output_file.cc)
-set_source_files_properties(${output_file} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-if(TARGET dabnn_console)
-  set_source_files_properties(${output_file} TARGET_DIRECTORY dabnn_console
-                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-endif()
-
 dabnn_part(training
   SOURCES backbone.cc cut.cc packed_features.cc sample_sets.cc softmax_head.cc trainer.cc
-          trainer_c_api.cc ${output_file}
-  USES base graph format)
-target_include_directories(dabnn_training PRIVATE ${PROJECT_SOURCE_DIR}/support/console)
+          trainer_c_api.cc
+  USES base graph format saving)
 target_link_libraries(dabnn_training PRIVATE dabnn_train_headers)
 
 function(dabnn_train_library name kind runtime)
-  add_library(${name} ${kind} $<TARGET_OBJECTS:dabnn_training>)
+  add_library(${name} ${kind} $<TARGET_OBJECTS:dabnn_training> $<TARGET_OBJECTS:dabnn_saving>)
   string(REPLACE dabnn_ "" export_name ${name})
   add_library(dabnn::${export_name} ALIAS ${name})
   set_target_properties(${name} PROPERTIES OUTPUT_NAME dabnn-train EXPORT_NAME ${export_name} LINKER_LANGUAGE CXX

@@ -32,7 +32,7 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: dabnn.aar
-          path: build/dabnn.aar
+          path: build/dabnn*.aar
           if-no-files-found: error
       - name: Build the example app
         run: |

@@ -48,8 +48,9 @@ class Validator {
   Status check_metadata() const {
     const Port& output = graph_.outputs[0];
     const Shape& scores = graph_.shape(output.tensor);
-    // Whole numbers are classes themselves, from an ArgMax or a TopK.
-    if (!graph_.labels.empty() && output.type == ElementType::kFloat32 &&
+    // Whole numbers are classes themselves, from an ArgMax or a TopK. One score tells two classes.
+    const bool one_logit = graph_.labels.size() == 2 && element_count(scores) == 1;
+    if (!graph_.labels.empty() && !one_logit && output.type == ElementType::kFloat32 &&
         std::ranges::count(scores, std::ssize(graph_.labels)) == 0) {
       return invalid_model("there are ", graph_.labels.size(), " label names, but output ",
                            in_quotes(output.name), " has shape ", scores);
