@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/reference.h"
+#include "runtime/graph_maker.h"
 #include "train/scratch_folder.h"
 
 namespace dabnn::test {

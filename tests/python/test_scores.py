@@ -98,6 +98,8 @@ def test_a_single_score_takes_one_name_or_two(product):
     assert [entry["label"] for entry in top(product)] == ["not cat", "cat"]
     names.write_text("dog\ncat\n")
     assert [entry["label"] for entry in top(product, "--label-names", names)] == ["dog", "cat"]
+    convert(product, "y = Identity(l)", 1, "--label-names", names)
+    assert [entry["label"] for entry in top(product)] == ["dog", "cat"]
 
 
 def test_a_class_number_as_a_float_is_no_logit(product):

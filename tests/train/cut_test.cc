@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "runtime/reference.h"
+#include "runtime/graph_maker.h"
 
 namespace dabnn::train {
 namespace {

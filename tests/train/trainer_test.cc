@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "file.h"
-#include "runtime/reference.h"
+#include "runtime/graph_maker.h"
 #include "scratch_folder.h"
 
 namespace dabnn {

@@ -1,7 +1,8 @@
 # libdabnn-jni.so hides the C++ API, so this library has its own copy of the runtime.
 set(runtime_jni ${PROJECT_SOURCE_DIR}/dabnn/jni)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-add_library(dabnn_train_jni SHARED trainer.cc ${runtime_jni}/support.cc $<TARGET_OBJECTS:dabnn_training>)
+add_library(dabnn_train_jni SHARED trainer.cc ${runtime_jni}/support.cc $<TARGET_OBJECTS:dabnn_training>
+            $<TARGET_OBJECTS:dabnn_saving>)
 set_target_properties(dabnn_train_jni PROPERTIES
   OUTPUT_NAME dabnn-train-jni LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})
 target_include_directories(dabnn_train_jni PRIVATE ${runtime_jni})
