@@ -62,6 +62,13 @@ Pipeline::Pipeline(const std::string& description,
 Pipeline::~Pipeline() {
   gst_element_set_state(pipeline_, GST_STATE_NULL);
   gst_bus_set_flushing(GST_ELEMENT_BUS(pipeline_), TRUE);
+  // GStreamer finishes a change of state on a thread of its own, which may still hold the pipeline.
+  // The last reference must be this one, so that all is freed before the leak tracer is asked.
+  const GstClockTime deadline = gst_util_get_timestamp() + kPatience;
+  while (g_atomic_int_get(&G_OBJECT(pipeline_)->ref_count) > 1 &&
+         gst_util_get_timestamp() < deadline) {
+    g_usleep(100);
+  }
   gst_object_unref(pipeline_);
 }
 
