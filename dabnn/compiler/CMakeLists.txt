@@ -1,3 +1,3 @@
 dabnn_part(compiler
-  SOURCES arena.cc encoding_plan.cc fusion.cc homes.cc memory_plan.cc network.cc plan.cc
+  SOURCES arena.cc edges.cc encoding_plan.cc fusion.cc homes.cc memory_plan.cc network.cc plan.cc
   USES base graph kernels ops)

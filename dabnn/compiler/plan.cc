@@ -1,6 +1,7 @@
 #include "plan.h"
 
 #include "aligned_bytes.h"
+#include "edges.h"
 #include "memory_plan.h"
 
 namespace dabnn {
@@ -81,6 +82,7 @@ Result<Plan> make_plan(const Network& network, const std::vector<Shape>& shapes)
     info.output_shape = (layer.outputs.empty() ? tensors[i].inputs : tensors[i].outputs)[0].shape;
     plan.steps.push_back(std::move(step).value());
   }
+  DABNN_RETURN_IF_ERROR(describe_edges(network, shapes, budget, plan.layers));
   return plan;
 }
 

@@ -33,6 +33,18 @@ struct ModelOptions {
   Limits limits;
 };
 
+// A tensor on its way to or from a layer. Reshapes and concatenations that move nothing are not
+// layers, so edges pass through them: what reads a concatenation has an edge from each part.
+struct LayerEdge {
+  // The other end: one of Model::layers(), or if `is_port`, of the model's inputs() or outputs().
+  std::size_t index = 0;
+  bool is_port = false;
+  bool is_shortcut = false;  // the layer adds it to its result
+  // How it lies in memory: "float32", "int8", "uint8", "bits", or "ternary" for two planes of bits.
+  std::string encoding;
+  std::vector<std::int64_t> shape;  // as it was written, channels last
+};
+
 // One part of an inference. Operators that were fused at load time make one layer, so the layers
 // and their texts are for people: they differ between CPUs and between releases.
 struct LayerInfo {
@@ -47,6 +59,8 @@ struct LayerInfo {
   std::vector<std::string> inputs;
   // If `onnx2bnn --int8` quantized it: the least and the greatest input that it can tell.
   std::optional<std::pair<float, float>> calibrated_range;
+  std::vector<LayerEdge> sources;  // all that it reads but constants: from inputs or earlier layers
+  std::vector<LayerEdge> results;  // to the model's outputs that it writes, whole or in part
 };
 
 // A verified network, with its weights packed for this CPU. It never changes, so any number of
