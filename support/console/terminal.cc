@@ -40,8 +40,13 @@ std::size_t safe_length(std::string_view raw) {
   return controls || reorders ? 0 : length;
 }
 
-std::size_t width(const std::string& cell) {
-  return std::ranges::count_if(cell, [](char byte) { return (byte & 0xC0) != 0x80; });
+// East Asian scripts and emoji take two columns.
+bool is_wide(std::uint32_t code) {
+  constexpr std::pair<std::uint32_t, std::uint32_t> kRanges[] = {
+      {0x1100, 0x115F}, {0x2E80, 0xA4CF}, {0xAC00, 0xD7A3},   {0xF900, 0xFAFF},  {0xFE30, 0xFE6F},
+      {0xFF01, 0xFF60}, {0xFFE0, 0xFFE6}, {0x1F300, 0x1FAFF}, {0x20000, 0x3FFFD}};
+  return std::ranges::any_of(
+      kRanges, [&](const auto& range) { return code >= range.first && code <= range.second; });
 }
 
 }  // namespace
@@ -56,6 +61,16 @@ std::string printable(std::string_view raw) {
     raw.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return shown;
+}
+
+std::size_t display_width(std::string_view shown) {
+  std::size_t width = 0;
+  while (!shown.empty()) {
+    const auto [code, length] = first_character(shown);
+    width += is_wide(code) ? 2 : 1;
+    shown.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return width;
 }
 
 bool is_utf8(std::string_view raw) {
@@ -88,13 +103,13 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows,
   std::vector<std::size_t> widths(alignment.size());
   for (const auto& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], width(printable(row[i])));
+      widths[i] = std::max(widths[i], display_width(printable(row[i])));
   }
   std::string table;
   for (const auto& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       const std::string cell = printable(row[i]);
-      const std::string space(widths[i] - width(cell), ' ');
+      const std::string space(widths[i] - display_width(cell), ' ');
       table += alignment[i] == 'r' ? text(space, cell, "  ") : text(cell, space, "  ");
     }
     table.erase(table.find_last_not_of(' ') + 1);

@@ -15,6 +15,9 @@ namespace dabnn {
 // Escapes what a terminal would obey rather than show, and bytes that aren't UTF-8.
 std::string printable(std::string_view raw);
 
+// How many columns printable text takes.
+std::size_t display_width(std::string_view shown);
+
 bool is_utf8(std::string_view raw);
 
 void warn(std::string_view program, std::string_view warning);
