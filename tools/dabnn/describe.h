@@ -18,6 +18,18 @@ inline Json describe(const std::optional<Preprocessing>& p) {
           {"bgr", p->bgr}};
 }
 
+// `port` says which of the model's ports the edges may end at.
+inline Json describe(const std::vector<LayerEdge>& edges, const char* port) {
+  Json list = Json::array();
+  for (const LayerEdge& edge : edges) {
+    list.push_back({{edge.is_port ? port : "layer", edge.index},
+                    {"encoding", edge.encoding},
+                    {"shape", edge.shape},
+                    {"shortcut", edge.is_shortcut}});
+  }
+  return list;
+}
+
 inline Json describe(const Model& model) {
   const auto ports = [](const std::vector<TensorInfo>& infos) {
     Json list = Json::array();
@@ -35,7 +47,9 @@ inline Json describe(const Model& model) {
                       {"kernel", layer.kernel},
                       {"output_shape", layer.output_shape},
                       {"multiply_adds", layer.multiply_adds},
-                      {"note", layer.note}});
+                      {"note", layer.note},
+                      {"sources", describe(layer.sources, "input")},
+                      {"results", describe(layer.results, "output")}});
   }
   return {{"file_bytes", model.file_bytes()},
           {"arena_bytes", model.arena_bytes()},

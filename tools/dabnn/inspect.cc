@@ -1,5 +1,6 @@
 #include "commands.h"
 #include "describe.h"
+#include "dot.h"
 
 namespace dabnn::command {
 
@@ -24,6 +25,10 @@ Status inspect(const Options& options) {
   DABNN_ASSIGN_OR_RETURN(const Model model, Model::from_file(options.model, options.loading));
   if (options.json) {
     print(describe(model));
+    return {};
+  }
+  if (options.dot) {
+    std::cout << to_dot(model);
     return {};
   }
   std::vector<std::vector<std::string>> ports;

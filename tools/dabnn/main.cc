@@ -22,8 +22,11 @@ class CommandLine {
     timing
         .add_option("--runs", options_.runs, "How many warm runs (default: half a second's worth)")
         ->check(CLI::Range(1, 1000000));
-    add_model(add_verb("inspect", inspect, "List a model's inputs, outputs, layers and memory",
-                       {"net.dab --json"}));
+    CLI::App& listing =
+        add_model(add_verb("inspect", inspect, "List a model's inputs, outputs, layers and memory",
+                           {"net.dab --json", "net.dab --dot | dot -Tsvg -o net.svg"}));
+    listing.add_flag("--dot", options_.dot, "Print the fused graph, for Graphviz to draw")
+        ->excludes("--json");
     add_skel_folder(add_verb("doctor", doctor,
                              "Show this CPU's kernels, and each step of reaching the DSP",
                              {"--skel-folder ."}));
