@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from quick import builds, report
+from quick import builds, fitting, report
 from quick.commands import BenchmarkError, printable, run, say
 from quick.devices import choose_device
 
@@ -31,6 +31,11 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
     parser.add_argument("--threads", type=int, default=1, metavar="N", help="default 1")
     parser.add_argument("--dsp", choices=["off", "auto", "force"], default="auto")
     parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument(
+        "--all-layers",
+        action="store_true",
+        help="list every layer of a large model, after the totals and the slowest",
+    )
     options, converter_flags = parser.parse_known_args()
     if not 1 <= options.threads <= 256:
         parser.error("--threads takes 1 to 256")
@@ -76,7 +81,10 @@ def main() -> int:
     except KeyboardInterrupt:
         say("interrupted")
         return 130
-    print(json.dumps(results, indent=2) if options.json else report.as_text(results))
+    if options.json:
+        print(json.dumps(results, indent=2))
+    else:
+        print(report.as_text(results, options.all_layers, fitting.terminal_width()))
     if options.device == "qemu":
         say("warning: these times are the emulator's, and mean nothing for a real device")
     return 0

@@ -8,7 +8,7 @@ target_link_libraries(dabnn_data_sets PRIVATE dabnn_train)
 target_compile_options(dabnn_data_sets PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_executable(dabnn_command
-  bench.cc classify.cc doctor.cc dot.cc eval.cc inspect.cc main.cc train.cc)
+  bench.cc classify.cc doctor.cc dot.cc eval.cc inspect.cc main.cc profile.cc train.cc)
 set_target_properties(dabnn_command PROPERTIES OUTPUT_NAME dabnn)
 dabnn_uses(dabnn_command base graph arrays console saving scores photos data_sets kernels)
 target_link_libraries(dabnn_command PRIVATE dabnn_train dabnn_cli11 dabnn_json)

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <chrono>
-#include <numeric>
+#include <map>
 
 #include "commands.h"
 #include "describe.h"
+#include "fitting.h"
+#include "profile.h"
 #include "samples.h"
 
 namespace dabnn::command {
@@ -73,6 +75,16 @@ Status measure(const Model& model, const Options& options, Times& times) {
   return {};
 }
 
+std::vector<TimedLayer> timed_layers(const Model& model, const Times& times) {
+  std::vector<TimedLayer> layers;
+  layers.reserve(times.layers.size());
+  for (std::size_t i = 0; i < times.layers.size(); ++i)
+    layers.push_back({&model.layers()[i], times.layers[i]});
+  for (const DensePlacement& dense : times.dsp.dense_layers)
+    layers[dense.layer].on_dsp = dense.on_dsp;
+  return layers;
+}
+
 void print_json(const Model& model, const Options& options, const Times& times) {
   Json json{{"median_ms", quantile(times.warm, 0.5)},
             {"p10_ms", quantile(times.warm, 0.1)},
@@ -85,6 +97,11 @@ void print_json(const Model& model, const Options& options, const Times& times) 
   json.update(describe(model));
   for (std::size_t i = 0; i < times.layers.size(); ++i)
     json["layers"][i]["median_ms"] = times.layers[i];
+  json["operations"] = Json::array();
+  for (const OperationTotal& total : totals_by_operation(timed_layers(model, times))) {
+    json["operations"].push_back(
+        {{"operation", total.operation}, {"layers", total.layers}, {"total_ms", total.ms}});
+  }
   json["dsp"] = {{"startup_ms", 1000 * times.dsp.startup_seconds},
                  {"call_ms", 1000 * times.dsp.call_seconds}};
   for (const DensePlacement& dense : times.dsp.dense_layers) {
@@ -96,16 +113,26 @@ void print_json(const Model& model, const Options& options, const Times& times) 
   print(json);
 }
 
-std::string describe_places(const Model& model, const Times& times) {
+std::string describe_place(const DensePlacement& dense) {
+  return text("on the ", dense.on_dsp ? "DSP: " : "CPU: ", dense.reason);
+}
+
+// With `in_brief`, layers that have the same place for the same reason share a line.
+std::string describe_places(const Model& model, const Times& times, bool in_brief) {
   const DspReport& dsp = times.dsp;
   const auto ms = [](double seconds) { return fixed(1000 * seconds, 3) + " ms"; };
   std::string lines;
   if (dsp.startup_seconds > 0)
     lines = text("DSP: start-up ", ms(dsp.startup_seconds), ", an empty call ",
                  ms(dsp.call_seconds), "\n");
+  std::map<std::string, std::size_t> counts;
+  for (const DensePlacement& dense : dsp.dense_layers) ++counts[describe_place(dense)];
+  for (const auto& [place, count] : counts) {
+    if (in_brief && count > 1) lines += text(count, " dense layers are ", printable(place), "\n");
+  }
   for (const DensePlacement& dense : dsp.dense_layers) {
-    lines += printable(text(model.layers()[dense.layer].name, " is on the ",
-                            dense.on_dsp ? "DSP: " : "CPU: ", dense.reason));
+    if (in_brief && counts[describe_place(dense)] > 1) continue;
+    lines += printable(text(model.layers()[dense.layer].name, " is ", describe_place(dense)));
     if (dense.cpu_seconds > 0)
       lines += text(" (CPU ", ms(dense.cpu_seconds), ", DSP ", ms(dense.dsp_seconds), ")");
     if (dense.on_dsp)
@@ -116,23 +143,31 @@ std::string describe_places(const Model& model, const Times& times) {
   return lines;
 }
 
+std::string describe_phases(const Options& options, const Times& times) {
+  return text("loading ", fixed(times.load, 3), " ms, session ", fixed(times.session, 3),
+              " ms, first run ", fixed(times.first, 3), " ms\n", "warm runs: median ",
+              fixed(quantile(times.warm, 0.5), 3), " ms (80% of ", times.warm.size(), " between ",
+              fixed(quantile(times.warm, 0.1), 3), " and ", fixed(quantile(times.warm, 0.9), 3),
+              ") on ", options.session.threads,
+              options.session.threads == 1 ? " thread\n" : " threads\n");
+}
+
 void print_table(const Model& model, const Options& options, const Times& times) {
-  const double total = std::accumulate(times.layers.begin(), times.layers.end(), 1e-9);
-  std::vector<std::vector<std::string>> rows{
-      {"layer", "operation", "output", "kernel", "ms", "share"}};
-  for (std::size_t i = 0; i < times.layers.size(); ++i) {
-    const LayerInfo& layer = model.layers()[i];
-    rows.push_back({layer.name, layer.operation, to_string(layer.output_shape), layer.kernel,
-                    fixed(times.layers[i], 3), fixed(100 * times.layers[i] / total, 1) + "%"});
+  constexpr std::size_t kMostLayersListed = 30;
+  const std::vector<TimedLayer> layers = timed_layers(model, times);
+  const bool large = layers.size() > kMostLayersListed;
+  const bool in_brief = large && !options.all_layers;
+  // In a file or a pipe, a list keeps its names whole, to be searched.
+  const std::size_t width = terminal_width().value_or(in_brief ? kUsualWidth : SIZE_MAX);
+  if (large) std::cout << format_profile(layers, terminal_width().value_or(kUsualWidth)) << '\n';
+  if (in_brief) {
+    std::cout << wrap(text("--all-layers lists all ", layers.size(), " layers\n"), width);
+  } else {
+    std::cout << format_every_layer(layers, width) << '\n';
   }
-  std::cout << format_table(rows, "llllrr") << '\n'
-            << describe_places(model, times) << describe_memory(model)
-            << text("loading ", fixed(times.load, 3), " ms, session ", fixed(times.session, 3),
-                    " ms, first run ", fixed(times.first, 3), " ms\n")
-            << text("warm runs: median ", fixed(quantile(times.warm, 0.5), 3), " ms (80% of ",
-                    times.warm.size(), " between ", fixed(quantile(times.warm, 0.1), 3), " and ",
-                    fixed(quantile(times.warm, 0.9), 3), ") on ", options.session.threads,
-                    options.session.threads == 1 ? " thread\n" : " threads\n");
+  std::cout << wrap(describe_places(model, times, in_brief) + describe_memory(model) +
+                        describe_phases(options, times),
+                    width);
 }
 
 }  // namespace

@@ -29,6 +29,7 @@ struct Options {
   int top = 5;
   int runs = 0;  // 0 fills a fixed time
   bool json = false;
+  bool all_layers = false;
   bool dot = false;
 };
 

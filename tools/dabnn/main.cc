@@ -22,6 +22,8 @@ class CommandLine {
     timing
         .add_option("--runs", options_.runs, "How many warm runs (default: half a second's worth)")
         ->check(CLI::Range(1, 1000000));
+    timing.add_flag("--all-layers", options_.all_layers,
+                    "List every layer of a large model, after the totals and the slowest");
     CLI::App& listing =
         add_model(add_verb("inspect", inspect, "List a model's inputs, outputs, layers and memory",
                            {"net.dab --json", "net.dab --dot | dot -Tsvg -o net.svg"}));

@@ -10,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 
+import onnx
 import pytest
 
 ROOT = Path(__file__).parents[3]
@@ -70,6 +71,21 @@ def test_each_route_prints_its_table(bench, device):
         assert words in done.stdout
     assert "\x1b" not in done.stdout + done.stderr
     assert ("mean nothing" in done.stderr) == (device == "qemu")
+
+
+def test_a_large_model_is_summed_up_unless_all_layers_are_asked_for(bench):
+    nodes = " ".join(f"x{i + 1} = MatMul(x{i}, x{i})" for i in range(40))
+    text = f'<ir_version: 8, opset_import: ["" : 17]> g (float[4, 4] x0) => (x40) {{ {nodes} }}'
+    model = onnx.parser.parse_model(text)
+    for node in model.graph.node:
+        node.name = "scope/" * 40 + node.output[0]
+    onnx.save(model, bench.model)
+    bench.set("COLUMNS", "70")
+    for flags, names in ([], 10), (["--all-layers"], 50):
+        shown = bench.run("--device", "host", *flags).stdout
+        assert shown.splitlines()[1].endswith("40  MatMul")
+        assert shown.count("scope/x") == names
+        assert max(map(len, shown.splitlines())) == 70
 
 
 @pytest.mark.parametrize("device", ["adb:phone1", "ssh:pi"])
