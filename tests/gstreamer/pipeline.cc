@@ -97,6 +97,8 @@ Buffer Pipeline::pull() {
 }
 
 void Pipeline::flush() const {
+  // A sink that is flushed while its pipeline is still on the way to playing stays paused.
+  gst_element_get_state(pipeline_, nullptr, nullptr, kPatience);
   gst_element_send_event(element("in"), gst_event_new_flush_start());
   gst_element_send_event(element("in"), gst_event_new_flush_stop(TRUE));
 }
