@@ -38,7 +38,7 @@ void for_each_case(Member KernelSet::* member, Check check) {
 TEST(Finish, MatchesAPlainLoop) {
   for_each_case(&KernelSet::finish, [](const KernelSet& set, Random& random,
                                        GuardedMemory& memory) {
-    const std::size_t pixels = random.between(1, random.pick({9, 80}));
+    const std::size_t pixels = random.between(1, random.pick({3, 9, 80}));
     const std::size_t channels = random.between(1, 150);
     const std::size_t stride = channels + random.between(0, 2);
     const auto input =

@@ -12,6 +12,7 @@
 #include "cpu_features.h"
 #include "epilogue.h"
 #include "product_kernel.h"
+#include "row_kernels.h"
 
 namespace dabnn::kernels {
 
@@ -74,6 +75,7 @@ struct KernelSet {
   void (*pool)(const PoolTask&) = nullptr;
   void (*quantize)(const QuantizeTask&) = nullptr;
   void (*interleave)(const InterleaveTask&) = nullptr;
+  const RowKernels* rows = nullptr;
 };
 
 // The other sets are listed in registry.cc.

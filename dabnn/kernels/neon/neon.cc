@@ -5,6 +5,7 @@
 #include "simd/int8_conv.h"
 #include "simd/loops.h"
 #include "simd/pool.h"
+#include "simd/rows.h"
 
 #if defined(__aarch64__)
 #include "aarch64/lane_conv.h"
@@ -157,6 +158,7 @@ extern constinit const KernelSet kNeon{"neon",
                                        finish<Neon, kNeonVectors, 2>,
                                        pool<Neon, 2 * kNeonVectors>,
                                        quantize,
-                                       interleave<Neon>};
+                                       interleave<Neon>,
+                                       &kRowKernels<Neon>};
 
 }  // namespace dabnn::kernels

@@ -10,6 +10,7 @@ namespace dabnn::kernels {
 struct Neon {
   using Floats = float32x4_t;
   using Integers = int32x4_t;
+  using Doubles [[gnu::vector_size(16)]] = double;
   static constexpr int kLanes = 4;
 
   DABNN_INLINE static Floats load(const float* from) { return vld1q_f32(from); }
@@ -38,6 +39,11 @@ struct Neon {
   }
 
 #if defined(__aarch64__)
+  // Converts each half to doubles.
+  DABNN_INLINE static void widen(Floats x, Doubles& low, Doubles& high) {
+    low = vcvt_f64_f32(vget_low_f32(x));
+    high = vcvt_high_f64_f32(x);
+  }
   // a * b + c
   DABNN_INLINE static Floats multiply_add(Floats a, Floats b, Floats c) {
     return vfmaq_f32(c, a, b);
@@ -47,6 +53,10 @@ struct Neon {
   DABNN_INLINE static uint32x4_t add_pairs(uint32x4_t a, uint32x4_t b) { return vpaddq_u32(a, b); }
   DABNN_INLINE static uint32x4_t at_least(Floats x, Floats bound) { return vcgeq_f32(x, bound); }
 #else
+  DABNN_INLINE static void widen(Floats x, Doubles& low, Doubles& high) {
+    low = Doubles{x[0], x[1]};
+    high = Doubles{x[2], x[3]};
+  }
   DABNN_INLINE static Floats multiply_add(Floats a, Floats b, Floats c) {
     return vmlaq_f32(c, a, b);
   }

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "portable/products.h"
+#include "portable/portable.h"
 
 namespace dabnn::kernels {
 namespace {
@@ -75,6 +75,6 @@ void interleave(const InterleaveTask& task) {
 }  // namespace
 
 constinit const KernelSet kPortable{"portable", 0,        kPortableProducts, finish,
-                                    pool,       quantize, interleave};
+                                    pool,       quantize, interleave,        &kPortableRows};
 
 }  // namespace dabnn::kernels

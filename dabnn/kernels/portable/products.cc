@@ -1,4 +1,4 @@
-#include "portable/products.h"
+#include "portable/portable.h"
 
 #include <bit>
 

@@ -4,6 +4,7 @@
 #include "simd/int8_conv.h"
 #include "simd/loops.h"
 #include "simd/pool.h"
+#include "simd/rows.h"
 #include "x86/vector_avx2.h"
 
 namespace dabnn::kernels {
@@ -115,13 +116,15 @@ void quantize(const QuantizeTask& task) {
 
 constexpr auto kBinary = pairing_kernel<BinaryConv, 2>("binary_2x16_avx2");
 constexpr auto kFloat = direct_kernel<BroadcastConv<Avx2, 2>, 6>("float_6x16_avx2");
+constexpr auto kNarrowFloat = direct_kernel<BroadcastConv<Avx2, 1>, 8>("float_8x8_avx2");
 constexpr auto kDepthwise = direct_kernel<DepthwiseConv<Avx2, 2>, 4>("depthwise_4x16_avx2");
 constexpr auto kInt8 = direct_kernel<Int8Conv<Avx2, WideningDot, 1>, 4>("int8_4x8_avx2");
-constexpr auto kProducts = list_of(kBinary, kFloat, kDepthwise, kInt8);
+constexpr auto kProducts = list_of(kBinary, kFloat, kNarrowFloat, kDepthwise, kInt8);
 
 }  // namespace
 
-extern constinit const KernelSet kAvx2{"avx2",        kHasAvx2, kProducts,       finish<Avx2, 2, 1>,
-                                       pool<Avx2, 4>, quantize, interleave<Avx2>};
+extern constinit const KernelSet kAvx2{
+    "avx2",        kHasAvx2, kProducts,        finish<Avx2, 2, 1>,
+    pool<Avx2, 4>, quantize, interleave<Avx2>, &kRowKernels<Avx2>};
 
 }  // namespace dabnn::kernels

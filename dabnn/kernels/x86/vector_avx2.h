@@ -10,6 +10,7 @@ namespace dabnn::kernels {
 struct Avx2 {
   using Floats = __m256;
   using Integers [[gnu::vector_size(32)]] = std::int32_t;
+  using Doubles = __m256d;
   static constexpr int kLanes = 8;
 
   DABNN_INLINE static Floats load(const float* from) { return _mm256_loadu_ps(from); }
@@ -24,6 +25,10 @@ struct Avx2 {
     return _mm256_fmadd_ps(a, b, c);
   }
   DABNN_INLINE static Floats load_addend(const float* from) { return load(from); }
+  DABNN_INLINE static void widen(Floats x, Doubles& low, Doubles& high) {
+    low = _mm256_cvtps_pd(_mm256_castps256_ps128(x));
+    high = _mm256_cvtps_pd(_mm256_extractf128_ps(x, 1));
+  }
   // With a NaN, x86's minimum and maximum give their second operand.
   DABNN_INLINE static Floats clamp(Floats x, Floats low, Floats high) {
     return _mm256_min_ps(high, _mm256_max_ps(low, x));

@@ -1,4 +1,4 @@
-// The product kernels in plain C++, one for each operation, which run on any CPU.
+// The parts of the portable set, which runs on any CPU. It has a product for each operation.
 #pragma once
 
 #include <array>
@@ -8,5 +8,6 @@
 namespace dabnn::kernels {
 
 extern const std::array<const ProductKernel*, 5> kPortableProducts;
+extern const RowKernels kPortableRows;
 
 }  // namespace dabnn::kernels
