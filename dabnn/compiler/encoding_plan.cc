@@ -37,6 +37,10 @@ Result<EncodingPlan> plan_encodings(Network& network, const Links& links,
     EncodingPlan::TensorPlan& result = plan.tensors[node.output];
     result.needs_floats |= node.checks_integers;
     NodeSetting setting{graph.input_shapes(node), graph.shape(node.output), nullptr, registry};
+    for (const TensorId id : node.inputs) {
+      const std::vector<float>& constant = graph.tensors[id].constant;
+      setting.scalars.push_back(constant.size() == 1 ? std::optional(constant[0]) : std::nullopt);
+    }
     if (!result.needs_floats && result.coded.size() == 1 &&
         links.only_reader(node.inputs[0]) == i && values[result.coded[0]].coding.is_bits()) {
       setting.only_bits_wanted = &values[result.coded[0]].coding;

@@ -2,6 +2,7 @@
 
 #include "fusion.h"
 #include "homes.h"
+#include "row_fusion.h"
 
 namespace dabnn {
 namespace {
@@ -35,6 +36,7 @@ Result<Network> compile(Graph graph, const kernels::Registry& registry, const Li
   network.graph = std::move(graph);
   DABNN_RETURN_IF_ERROR(take_bookkeeping(network.graph, network.budget));
   DABNN_RETURN_IF_ERROR(fuse(network, registry));
+  fuse_rows(network);
   find_homes(network, registry);
   for (Layer& layer : network.layers) layer.op->pack();
   return network;

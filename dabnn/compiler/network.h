@@ -26,7 +26,7 @@ struct Layer {
   OperatorPointer op;
   std::vector<ValueId> inputs;
   std::optional<ValueId> shortcut;
-  std::vector<ValueId> outputs;  // of one tensor; the floats, if it writes them, come first
+  std::vector<ValueId> outputs;  // its result's floats, if it writes them, come first
 
   // Calls `visit(value)` for all that it reads or writes.
   template <class Visit>

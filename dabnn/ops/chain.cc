@@ -13,6 +13,7 @@ class ChainOperator final : public Operator {
       : program_(channels), registry_(registry) {}
 
   Placement placement() const override { return Placement::kInPlace; }
+  bool works_by_rows() const override { return true; }
   ChannelProgram* epilogue() override { return &program_; }
   bool can_write(const Coding& coding) const override {
     return EpiloguePlan::can_write(program_, coding);

@@ -1,7 +1,6 @@
 #include "epilogue_plan.h"
 
 #include "bits.h"
-#include "evaluate.h"
 
 namespace dabnn {
 namespace {
@@ -37,6 +36,7 @@ EpiloguePlan::EpiloguePlan(const ChannelProgram& program, const LayerTensors& te
     : program_(program),
       shortcut_(tensors.shortcut),
       finish_(registry.with(&kernels::KernelSet::finish).finish) {
+  if (program.function) activation_.emplace(*program.function, registry);
   if (!tensors.outputs.empty()) program_.channels = channel_count(tensors.outputs[0].shape);
   const std::size_t channels = program_.channels;
   list_size_ = channels + kernels::kChannelSlack;
@@ -113,11 +113,9 @@ kernels::Epilogue EpiloguePlan::bind(const Context& context) const {
 
 void EpiloguePlan::activate(const kernels::Epilogue& epilogue, std::size_t pixels,
                             std::size_t channels) const {
-  if (!program_.function) return;
-  for (std::size_t p = 0; p < pixels; ++p) {
-    float* values = epilogue.output + p * epilogue.output_stride;
-    evaluate_unary(*program_.function, values, channels, values);
-  }
+  if (!activation_) return;
+  const std::size_t stride = epilogue.output_stride;
+  activation_->apply({epilogue.output, stride}, {epilogue.output, stride, pixels, channels});
 }
 
 void EpiloguePlan::finish(const kernels::FinishTask& values,

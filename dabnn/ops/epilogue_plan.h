@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "activation.h"
 #include "operator.h"
 
 namespace dabnn {
@@ -45,6 +46,7 @@ class EpiloguePlan {
   std::size_t list_size_;          // the channels, and the slack that kernels may read
   std::vector<float> thresholds_;  // a list for each plane
   std::vector<std::uint8_t> inverted_;
+  std::optional<Activation> activation_;
   std::optional<View> shortcut_;
   std::optional<View> floats_;
   std::optional<View> bits_;

@@ -8,11 +8,8 @@
 namespace dabnn {
 namespace {
 
-class IntegerCheck final : public Operator {
+class IntegerCheck final : public PlainOperator {
  public:
-  std::uint64_t packed_bytes() const override { return 0; }
-  std::uint64_t table_bytes(const LayerTensors& /*tensors*/) const override { return 0; }
-
   Result<StepPointer> plan(const LayerTensors& tensors) const override {
     const View view = tensors.inputs[0].view;
     const std::size_t count = element_count(tensors.inputs[0].shape);

@@ -25,8 +25,8 @@ struct PlacedTensor {
   const Coding* coding = nullptr;
 };
 
-// A layer's operands for one set of shapes. The outputs are one tensor, in each coding that the
-// layer writes.
+// A layer's operands for one set of shapes. Unless the layer is several in one, the outputs are one
+// tensor, in each coding that it writes.
 struct LayerTensors {
   std::vector<PlacedTensor> inputs;
   std::optional<View> shortcut;
@@ -55,6 +55,10 @@ class Operator {
   // Whether it can write its result in this coding, beside the floats or in their place.
   virtual bool can_write(const Coding& /*coding*/) const { return false; }
 
+  // Whether each pixel of its result comes from that pixel of its operands alone, and it never
+  // fails. A few such layers can take a block of pixels in turn, while that is in the cache.
+  virtual bool works_by_rows() const { return false; }
+
   // At most what it keeps, with its codings and all that its epilogue may absorb.
   virtual std::uint64_t packed_bytes() const = 0;
   // It frees those of its node's weights that it no longer needs.
@@ -64,6 +68,13 @@ class Operator {
   virtual std::uint64_t table_bytes(const LayerTensors& tensors) const = 0;
   // The operator outlives the step.
   virtual Result<StepPointer> plan(const LayerTensors& tensors) const = 0;
+};
+
+// An operator that has no weights, and no tables that grow with its tensors.
+class PlainOperator : public Operator {
+ public:
+  std::uint64_t packed_bytes() const override { return 0; }
+  std::uint64_t table_bytes(const LayerTensors& /*tensors*/) const override { return 0; }
 };
 
 using OperatorPointer = std::unique_ptr<Operator>;
@@ -77,6 +88,7 @@ struct NodeSetting {
   // If the node is its input's one reader, and all readers of its result want the same bits: those.
   const Coding* only_bits_wanted = nullptr;
   kernels::Registry registry;
+  std::vector<std::optional<float>> scalars;  // each input's value, if it is a constant of one
 };
 
 }  // namespace dabnn

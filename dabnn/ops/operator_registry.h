@@ -13,10 +13,8 @@ OperatorPointer make_reference(const Node& node, Placement placement = Placement
 
 template <class Kind>
 concept RunsOnReference =
-    std::same_as<Kind, Unary> || std::same_as<Kind, Combine> || std::same_as<Kind, Select> ||
-    std::same_as<Kind, Lookup> || std::same_as<Kind, Reduce> || std::same_as<Kind, Softmax> ||
-    std::same_as<Kind, TopK> || std::same_as<Kind, Slice> || std::same_as<Kind, Pad> ||
-    std::same_as<Kind, Resample>;
+    std::same_as<Kind, Select> || std::same_as<Kind, Lookup> || std::same_as<Kind, TopK> ||
+    std::same_as<Kind, Slice> || std::same_as<Kind, Pad> || std::same_as<Kind, Resample>;
 
 OperatorPointer make_operator(RunsOnReference auto& /*op*/, const Node& node,
                               const NodeSetting& /*setting*/) {
@@ -25,6 +23,10 @@ OperatorPointer make_operator(RunsOnReference auto& /*op*/, const Node& node,
 OperatorPointer make_operator(Conv& op, const Node& node, const NodeSetting& setting);
 OperatorPointer make_operator(MatMul& op, const Node& node, const NodeSetting& setting);
 OperatorPointer make_operator(Pool& op, const Node& node, const NodeSetting& setting);
+OperatorPointer make_operator(Unary& op, const Node& node, const NodeSetting& setting);
+OperatorPointer make_operator(Combine& op, const Node& node, const NodeSetting& setting);
+OperatorPointer make_operator(Reduce& op, const Node& node, const NodeSetting& setting);
+OperatorPointer make_operator(Softmax& op, const Node& node, const NodeSetting& setting);
 OperatorPointer make_operator(Reshape& op, const Node& node, const NodeSetting& setting);
 OperatorPointer make_operator(Transpose& op, const Node& node, const NodeSetting& setting);
 OperatorPointer make_operator(Concat& op, const Node& node, const NodeSetting& setting);

@@ -55,11 +55,41 @@ class PoolOperator final : public Operator {
 
   Result<StepPointer> plan(const LayerTensors& tensors) const override {
     const PlacedTensor& input = tensors.inputs[0];
+    if (averages_a_large_image(input.shape)) return plan_mean(tensors);
     Pooler pooler(pool_, input.shape, {program_, tensors, registry_}, registry_);
     return StepPointer(std::make_unique<PoolStep>(std::move(pooler), input.shape, input.view));
   }
 
  private:
+  // As a squeeze-and-excite gate does. A float's sum of so many values would drift.
+  bool averages_a_large_image(const Shape& shape) const {
+    constexpr std::size_t kLeastPixels = 128;
+    const Window& window = pool_.window;
+    return pool_.kind != PoolKind::kMax && !window.has_padding() && window.y.size == shape[1] &&
+           window.x.size == shape[2] && window.taps() >= kLeastPixels;
+  }
+
+  StepPointer plan_mean(const LayerTensors& tensors) const {
+    const kernels::KernelSet& set = registry_.with(&kernels::KernelSet::rows);
+    const View input = tensors.inputs[0].view;
+    const std::size_t images = tensors.inputs[0].shape[0];
+    const std::size_t channels = tensors.inputs[0].shape[3];
+    const std::size_t pixels = pool_.window.taps();
+    auto run = [=, &set,
+                plan = EpiloguePlan(program_, tensors, registry_)](const Context& context) {
+      const std::size_t stride = input.floats_per_pixel();
+      context.parallel(images, [&](std::size_t image, std::uint8_t* scratch) {
+        auto* means = reinterpret_cast<float*>(scratch);
+        const float* first = context.data<float>(input) + image * pixels * stride;
+        set.rows->reduce_columns(
+            {kernels::Reduction::kMean, first, stride, pixels, channels, means});
+        plan.finish({means, 0, 1, channels}, plan.bind(context).from(image, 0));
+      });
+      return Status();
+    };
+    return make_step(text("reduce_", set.name), std::move(run), channels * sizeof(float));
+  }
+
   Pool pool_;
   ChannelProgram program_;
   kernels::Registry registry_;

@@ -5,13 +5,12 @@
 namespace dabnn {
 namespace {
 
-class QuantizeOperator final : public Operator {
+class QuantizeOperator final : public PlainOperator {
  public:
   explicit QuantizeOperator(const kernels::Registry& registry)
       : set_(registry.with(&kernels::KernelSet::quantize)) {}
 
-  std::uint64_t packed_bytes() const override { return 0; }
-  std::uint64_t table_bytes(const LayerTensors& /*tensors*/) const override { return 0; }
+  bool works_by_rows() const override { return true; }
 
   Result<StepPointer> plan(const LayerTensors& tensors) const override {
     const View input = tensors.inputs[0].view;

@@ -6,14 +6,13 @@
 
 namespace dabnn {
 
-class ReferenceOperator : public Operator {
+class ReferenceOperator : public PlainOperator {
  public:
   explicit ReferenceOperator(const Node& node, Placement placement = Placement::kDense)
       : op_(node.op), placement_(placement) {}
 
   Placement placement() const override { return placement_; }
-  std::uint64_t packed_bytes() const override { return 0; }
-  std::uint64_t table_bytes(const LayerTensors& /*tensors*/) const override { return 0; }
+  bool works_by_rows() const override { return is_elementwise(op_); }
   Result<StepPointer> plan(const LayerTensors& tensors) const override;
 
  private:

@@ -82,6 +82,8 @@ TEST(Operators, ThatOnlyMoveValues) {
     Shape order = plain_order(shape.size());
     std::rotate(order.begin(), order.begin() + axis, order.end());
     g.output(g.add(Transpose{order}, {x}));
+    std::swap(order[axis], order[g.random.between(0, axis)]);
+    g.output(g.add(Transpose{order}, {x}));
     g.output(g.add(Transpose{{0, 2, 3, 1}}, {g.input({2, g.random.between(1, 5), 7, 9})}));
 
     Slice backwards{Shape(shape.size()), Shape(shape.size(), 1), shape};

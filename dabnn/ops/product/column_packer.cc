@@ -6,6 +6,13 @@
 namespace dabnn {
 namespace {
 
+// ARMv7's take a subnormal number for 0, and "above 0" is stored as a subnormal threshold.
+#if defined(__arm__)
+constexpr bool kVectorsCompareExactly = false;
+#else
+constexpr bool kVectorsCompareExactly = true;
+#endif
+
 // A panel fits the L2 cache of a little core.
 std::size_t choose_panel_blocks(const Product& product) {
   constexpr std::uint64_t kPanelBytes = 128 * 1024;
@@ -68,16 +75,33 @@ void ColumnPacker::binarize(const float* first_column, std::size_t columns, floa
   const std::size_t depth = product_.group_inputs;
   const std::size_t stride = product_.group_filters;
   const std::size_t filter_bytes = product_.tap_bytes();
-  for (std::size_t row = 0; row < depth; row += 8) {
-    const std::size_t count = std::min<std::size_t>(8, depth - row);
-    const unsigned inverted = bits_->right.inverted[0] != 0 ? (1U << count) - 1 : 0;
-    for (std::size_t column = 0; column < columns; ++column) {
-      const float* values = first_column + row * stride + column;
-      unsigned byte = 0;
-      for (std::size_t i = 0; i < count; ++i) {
-        byte |= static_cast<unsigned>(values[i * stride] >= threshold) << i;
+  using Floats [[gnu::vector_size(16)]] = float;
+  using Words [[gnu::vector_size(16)]] = std::int32_t;
+  // Sixteen rows give two bytes for each column, and columns lie in a vector's lanes.
+  for (std::size_t row = 0; row < depth; row += 16) {
+    const std::size_t rows = std::min<std::size_t>(16, depth - row);
+    const unsigned inverted = bits_->right.inverted[0] != 0 ? (1U << rows) - 1 : 0;
+    const float* values = first_column + row * stride;
+    const auto store = [&](std::size_t column, unsigned word) {
+      std::uint8_t* to = filters + column * filter_bytes + row / 8;
+      to[0] = word ^ inverted;
+      if (rows > 8) to[1] = (word ^ inverted) >> 8;
+    };
+    std::size_t column = 0;
+    for (; kVectorsCompareExactly && column + 4 <= columns; column += 4) {
+      Words words{};
+      for (std::size_t i = rows; i-- > 0;) {
+        // A comparison that holds gives -1.
+        words += words - (load_unaligned<Floats>(values + i * stride + column) >= threshold);
       }
-      filters[column * filter_bytes + row / 8] = byte ^ inverted;
+      for (int lane = 0; lane < 4; ++lane) store(column + lane, words[lane]);
+    }
+    for (; column < columns; ++column) {
+      unsigned word = 0;
+      for (std::size_t i = 0; i < rows; ++i) {
+        word |= static_cast<unsigned>(values[i * stride + column] >= threshold) << i;
+      }
+      store(column, word);
     }
   }
 }
