@@ -6,11 +6,11 @@ dabnn_part(converter
     import/node_order.cc import/onnx_model.cc import/onnx_tensor.cc import/ops_conv.cc
     import/ops_elementwise.cc import/ops_int8.cc import/ops_matrix.cc import/ops_movement.cc
     import/ops_normalization.cc import/ops_pool.cc import/ops_qonnx.cc import/ops_reduction.cc
-    import/ops_resize.cc import/ops_shape.cc import/value.cc import/window.cc
+    import/ops_resize.cc import/ops_shape.cc import/reshape_layout.cc import/value.cc import/window.cc
     passes/align_twins.cc passes/binarize.cc passes/calibrate.cc passes/check_batch.cc
     passes/check_integers.cc passes/fold_flatten.cc passes/fold_pads.cc passes/fold_scales.cc
     passes/pack_weights.cc passes/reinterpret.cc passes/split_over_concat.cc passes/tidy.cc
-    passes/use_given_int8.cc
+    passes/sink_reshapes.cc passes/use_given_int8.cc
     analysis/biases.cc analysis/bounds.cc analysis/find_staircases.cc analysis/move_staircases.cc
     analysis/piecewise.cc analysis/region.cc analysis/staircase.cc analysis/ties.cc
     analysis/two_levels.cc

@@ -50,6 +50,8 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
   after("binarize");
   fold_pads(graph);
   after("fold pads");
+  sink_reshapes(graph);
+  after("sink reshapes");
   align_twins(graph);
   after("align twins");
   split_over_concat(graph);
@@ -58,6 +60,8 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
   after("fold scales");
   fold_flatten(graph);
   after("fold flatten");
+  sink_reshapes(graph);
+  after("sink the reshapes that flattening left");
   pack_weights(graph);
   drop_unused_tensors(graph);
   if (!options.int8_samples.empty()) result.int8 = calibrate(graph, options.int8_samples);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "evaluate.h"
+#include "import/reshape_layout.h"
 #include "refusal.h"
 #include "shape_rules.h"
 
@@ -24,12 +25,13 @@ std::uint64_t extra_work(const Op& op, const Shape& input, const Shape& output) 
 
 }  // namespace
 
-Shape leading_order(const std::vector<Value>& inputs, std::size_t rank) {
+Shape Builder::leading_order(const std::vector<Value>& inputs, std::size_t rank) const {
   Shape order = plain_order(rank);
-  std::pair<std::size_t, bool> best{0, false};
+  std::tuple<std::size_t, bool, bool> best{0, false, false};
   for (const Value& x : inputs) {
     if (x.is_constant() || x.shape.size() != rank) continue;
-    const std::pair claim{element_count(x.shape), x.order != plain_order(rank)};
+    const std::tuple claim{element_count(x.shape), has_channels_last(x),
+                           x.order != plain_order(rank)};
     if (claim <= best) continue;
     best = claim;
     order = x.order;
@@ -76,7 +78,14 @@ Value Builder::add_input(const std::string& name, ElementType type, const Shape&
 
 TensorId Builder::emit(Op op, std::vector<TensorId> inputs) {
   const bool is_lookup = std::holds_alternative<Lookup>(op);
+  const auto is_channels_last = [this](TensorId id) { return channels_last_.contains(id); };
+  const auto* transpose = std::get_if<Transpose>(&op);
+  const bool moves_channels =
+      transpose != nullptr && transpose->order.back() + 1 != std::ssize(transpose->order);
+  const bool ends_in_channels = std::holds_alternative<Conv>(op) ||
+                                (!moves_channels && std::ranges::any_of(inputs, is_channels_last));
   const TensorId output = must(draft_.graph.add_node(node_name_, std::move(op), std::move(inputs)));
+  if (ends_in_channels) channels_last_.insert(output);
   require(element_count(draft_.graph.shape(output)) > 0, "its output is empty");
   budget_.check_tensor(draft_.graph.shape(output));
   budget_.check_nodes(draft_.graph.nodes.size());
@@ -162,23 +171,10 @@ Value Builder::reshape(const Value& x, const Shape& shape) {
   result.order = plain_order(shape.size());
   if (x.is_constant()) return result;
 
-  const auto long_axes = [](const Shape& sizes) {
-    Shape axes = plain_order(sizes.size());
-    std::erase_if(axes, [&](std::int64_t axis) { return sizes[axis] == 1; });
-    return axes;
-  };
-  const Shape before = long_axes(x.shape);
-  const Shape after = long_axes(shape);
-  if (permuted(x.shape, before) == permuted(shape, after)) {
-    // Only sizes of 1 come or go. They are stored first, so that the channels stay last.
-    std::erase_if(result.order, [&](std::int64_t axis) { return shape[axis] != 1; });
-    for (const std::int64_t axis : x.order) {
-      if (x.shape[axis] != 1)
-        result.order.push_back(after[std::ranges::find(before, axis) - before.begin()]);
-    }
-  } else if (!keeps_element_order(x.shape, x.order)) {
-    result.tensor = store(x, plain_order(x.shape.size()));
-  }
+  const ReshapeLayout layout = reshape_layout(x.shape, x.order, shape);
+  if (!keeps_element_order(x.stored_shape(), permuted(inverse_order(x.order), layout.before)))
+    result.tensor = store(x, layout.before);
+  result.order = layout.after;
   return result;
 }
 

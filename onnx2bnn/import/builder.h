@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 
@@ -38,6 +39,10 @@ class Builder {
   Value add_input(const std::string& name, ElementType type, const Shape& shape);
   // Returns a tensor of exactly the shape permuted(x.shape, order).
   TensorId store(const Value& x, const Shape& order);
+  // Whether `x` comes from a layer, and is still stored with that layer's channels last.
+  bool has_channels_last(const Value& x) const {
+    return !x.is_constant() && channels_last_.contains(x.tensor);
+  }
 
   // Applies `op` to the inputs as stored in `order`. The result has that order, and the first
   // input's type. If its rank differs, `order` must be the plain one.
@@ -68,6 +73,9 @@ class Builder {
   Value reduce(ReduceKind kind, const Value& x, const Shape& axes);
 
  private:
+  // Returns the order of the largest input that has `rank` axes. Among equals it favours one with
+  // its channels last, and then one that was transposed.
+  Shape leading_order(const std::vector<Value>& inputs, std::size_t rank) const;
   TensorId emit(Op op, std::vector<TensorId> inputs);
   TensorId reshaped(TensorId tensor, const Shape& shape);
   Value fold(const Op& op, const std::vector<Value>& inputs, ElementType type);
@@ -80,12 +88,10 @@ class Builder {
   Budget budget_;
   BatchChange batch_change_;
   std::string node_name_;
+  std::set<TensorId> channels_last_;
   std::map<TensorId, std::size_t> lookups_;  // the node that gives each
   // Earlier reshapes and transpositions, so that each is done once: input, is a reshape, argument.
   std::map<std::tuple<TensorId, bool, Shape>, TensorId> moves_;
 };
-
-// Returns the order of the largest input that has `rank` axes, favouring one that was transposed.
-Shape leading_order(const std::vector<Value>& inputs, std::size_t rank);
 
 }  // namespace dabnn::converter

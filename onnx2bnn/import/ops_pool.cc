@@ -13,6 +13,15 @@ std::int32_t add_overhang(Extent& e, std::int64_t size) {
   return overhang;
 }
 
+// Whether it averages runs of a layer's channels, as a shortcut that narrows tokens does.
+bool averages_channels(const Call& c, const Pool& op) {
+  const Value& x = c[0];
+  const std::int32_t size = op.window.x.size;
+  return op.kind != PoolKind::kMax && x.rank() == 3 && c.build.has_channels_last(x) &&
+         x.order.back() == 2 && x.shape[1] > 1 && x.shape[2] % size == 0 &&
+         op.window == Window{.x = {.size = size, .stride = size}};
+}
+
 Value pool(Call& c, PoolKind kind) {
   const Value x = as_image(c, c[0]);
   Pool op{kind, read_window(c, c.required_integers("kernel_shape"))};
@@ -20,6 +29,14 @@ Value pool(Call& c, PoolKind kind) {
   if (c.integer("ceil_mode", 0) != 0) {
     op.overhang_y = add_overhang(op.window.y, x.shape[2]);
     op.overhang_x = add_overhang(op.window.x, x.shape[3]);
+  }
+  if (averages_channels(c, op)) {
+    // A pooling would need the tensor transposed, and its result transposed back.
+    const Shape& shape = c[0].shape;
+    const std::int64_t runs = shape[2] / op.window.x.size;
+    const Value split = c.build.reshape(c[0], {shape[0], shape[1], runs, op.window.x.size});
+    return c.build.reshape(c.build.reduce(ReduceKind::kMean, split, {3}),
+                           {shape[0], shape[1], runs});
   }
   return like_input(c, c.build.apply(op, {x}, kChannelsLast));
 }

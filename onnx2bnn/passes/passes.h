@@ -32,6 +32,10 @@ void use_given_int8(Draft& draft);
 // Merges zero padding into the convolution after it.
 void fold_pads(Graph& graph);
 
+// Moves a Reshape from between a layer and the element-wise nodes that could run inside it to after
+// them.
+void sink_reshapes(Graph& graph);
+
 // Keeps branches that share their weights rounding alike, so that they can cancel exactly.
 void align_twins(Graph& graph);
 
