@@ -3,6 +3,7 @@ dabnn_part(converter
     advice.cc batch.cc convert.cc input_shapes.cc report.cc
     import/batch_sizes.cc import/builder.cc import/builder_elementwise.cc import/builder_movement.cc
     import/call.cc import/data_types.cc import/faults.cc import/importer.cc import/integers.cc
+    import/masked_assignment.cc
     import/node_order.cc import/onnx_model.cc import/onnx_tensor.cc import/ops_conv.cc
     import/ops_elementwise.cc import/ops_int8.cc import/ops_matrix.cc import/ops_movement.cc
     import/ops_normalization.cc import/ops_pool.cc import/ops_qonnx.cc import/ops_reduction.cc

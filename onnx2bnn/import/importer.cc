@@ -7,6 +7,7 @@
 #include "import/call.h"
 #include "import/data_types.h"
 #include "import/faults.h"
+#include "import/masked_assignment.h"
 #include "import/node_order.h"
 
 namespace dabnn::converter {
@@ -34,6 +35,8 @@ const Importers& qonnx_operators() {
 }
 
 const Importers::mapped_type* find_importer(const OnnxNode& node) {
+  static const Importers::mapped_type masked = assign_where_masked;
+  if (node.is_masked_assignment) return &masked;
   const bool qonnx = node.domain == "onnx.brevitas" || node.domain.starts_with("finn") ||
                      node.domain.starts_with("qonnx");
   if (!qonnx && !node.domain.empty()) return nullptr;

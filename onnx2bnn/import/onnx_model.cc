@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "import/masked_assignment.h"
 #include "import/onnx_tensor.h"
 #include "refusal.h"
 
@@ -49,6 +50,7 @@ class Parser {
       if (!result.initializers.contains(stored.name())) result.inputs.push_back(input(stored));
     }
     for (const auto& output : graph.output()) result.outputs.push_back(output.name());
+    find_masked_assignments(result);
     return result;
   }
 

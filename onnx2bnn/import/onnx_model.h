@@ -34,6 +34,7 @@ struct OnnxNode {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::map<std::string, OnnxAttribute> attributes;
+  bool is_masked_assignment = false;  // see masked_assignment.h
 };
 
 struct OnnxInput {
