@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "analysis/row_scales.h"
+
 namespace dabnn::converter {
 namespace {
 
@@ -58,7 +60,10 @@ class Finder {
     // It gets a copy, since adding nodes moves them.
     if (!is_elementwise(node.op)) return move_staircases(graph_, Node(node), forms_);
     const auto is_inner = [&](std::size_t reader) {
-      return is_elementwise(graph_.nodes[reader].op) && !graph_.nodes[reader].checks_integers;
+      const Node& next = graph_.nodes[reader];
+      const auto scaling = as_row_scaling(graph_, next);
+      return is_elementwise(next.op) && !next.checks_integers &&
+             (!scaling || scaling->rows != node.output);
     };
     if (!std::ranges::all_of(links_.readers(node.output), is_inner)) {
       if (auto form = search(node.output)) return form;

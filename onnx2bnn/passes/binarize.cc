@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "analysis/find_staircases.h"
+#include "analysis/row_scales.h"
 #include "analysis/two_levels.h"
 #include "passes/padding.h"
 #include "passes/passes.h"
+#include "refusal.h"
 
 namespace dabnn::converter {
 namespace {
@@ -97,6 +100,42 @@ std::string try_binarize(Node& node, Conv& conv, const Shape& shape, const Stair
   return "";
 }
 
+// Returns the scaling before a layer, if each of the layer's sums meets only one of its scales.
+std::optional<RowScaling> movable_scaling(const Graph& graph, const Links& links,
+                                          const Node& node) {
+  const std::size_t producer = links.producer(node.inputs[0]);
+  if (producer == Links::kNone || node.checks_integers) return std::nullopt;
+  const auto scaling = as_row_scaling(graph, graph.nodes[producer]);
+  if (!scaling || std::get<Conv>(node.op).window == Window{}) return scaling;
+  const bool one_for_each_image = inner_count(with_rank(graph.shape(scaling->scales), 4), 0) == 1;
+  return one_for_each_image ? scaling : std::nullopt;
+}
+
+// Turns layer(rows * scales) into product(rows) * scales + bias, if that product is binary.
+void binarize_before_scaling(Graph& graph, std::size_t index, RowScaling scaling,
+                             const StaircaseForms& forms) {
+  if (!forms.contains(scaling.rows)) return;
+  Node layer = graph.nodes[index];
+  Conv& conv = std::get<Conv>(layer.op);
+  layer.inputs = {scaling.rows};
+  const std::string why_not = try_binarize(layer, conv, graph.shape(scaling.rows), forms);
+  graph.nodes[index].note = why_not;
+  if (!why_not.empty()) return;
+
+  const auto combine = [&](CombineKind kind, TensorId a, TensorId b) {
+    return must(graph.add_node(layer.name, Combine{kind}, {a, b}));
+  };
+  // With an infinite scale, ONNX adds infinities of both signs. s + (s - s) is NaN there too.
+  const TensorId scales = combine(CombineKind::kAdd, scaling.scales,
+                                  combine(CombineKind::kSub, scaling.scales, scaling.scales));
+  const TensorId bias = graph.add_tensor(
+      {{conv.outputs}, std::exchange(conv.bias, std::vector<float>(conv.outputs))});
+  const TensorId sums = must(graph.add_node(layer.name, std::move(layer.op), layer.inputs));
+  const TensorId scaled = combine(CombineKind::kMul, sums, scales);
+  graph.nodes[index].op = Combine{CombineKind::kAdd};
+  graph.nodes[index].inputs = {scaled, bias};
+}
+
 // Returns a form with one staircase for the whole tensor. A stack of constant matrices can have one
 // too.
 std::optional<StaircaseForm> uniform_form(const Graph& graph, TensorId id,
@@ -132,10 +171,16 @@ std::string try_binarize(const Graph& graph, Node& node, MatMul& product,
 
 void binarize(Graph& graph) {
   const StaircaseForms forms = find_staircases(graph);
-  for (Node& node : graph.nodes) {
-    if (auto* conv = node.as<Conv>())
+  const Links links(graph);
+  for (std::size_t i = 0, count = graph.nodes.size(); i < count; ++i) {
+    Node& node = graph.nodes[i];
+    if (auto* conv = node.as<Conv>()) {
+      const auto scaling = movable_scaling(graph, links, node);
       node.note = try_binarize(node, *conv, graph.shape(node.inputs[0]), forms);
-    if (auto* product = node.as<MatMul>()) node.note = try_binarize(graph, node, *product, forms);
+      if (scaling && !conv->binarizer) binarize_before_scaling(graph, i, *scaling, forms);
+    } else if (auto* product = node.as<MatMul>()) {
+      node.note = try_binarize(graph, node, *product, forms);
+    }
   }
 }
 
