@@ -6,6 +6,7 @@
 #include "analysis/find_staircases.h"
 #include "analysis/row_scales.h"
 #include "analysis/two_levels.h"
+#include "passes/heads.h"
 #include "passes/padding.h"
 #include "passes/passes.h"
 #include "refusal.h"
@@ -136,33 +137,73 @@ void binarize_before_scaling(Graph& graph, std::size_t index, RowScaling scaling
   graph.nodes[index].inputs = {scaled, bias};
 }
 
-// Returns a form with one staircase for the whole tensor. A stack of constant matrices can have one
-// too.
-std::optional<StaircaseForm> uniform_form(const Graph& graph, TensorId id,
-                                          const StaircaseForms& forms) {
+// Returns a form with one staircase for each matrix of a stack, or one for them all. A stack of
+// constant matrices can have one too.
+std::optional<StaircaseForm> matrix_form(const Graph& graph, TensorId id,
+                                         const StaircaseForms& forms) {
+  // Each head takes several layers, which pays only while they are few.
+  constexpr std::size_t kMostHeads = 64;
+  const auto suits = [&](const StaircaseForm& form) {
+    return !form.pad && form.staircases.size() <= kMostHeads &&
+           (!form.axis || *form.axis + 2 < graph.shape(id).size()) &&
+           std::ranges::all_of(form.staircases, is_evenly_spaced);
+  };
   std::optional<StaircaseForm> form;
   if (const auto found = forms.find(id); found != forms.end()) {
-    form =
-        found->second.axis || found->second.pad ? as_own_source(id, found->second) : found->second;
+    form = found->second;
+    if (form->axis || form->pad) {
+      // One product for the whole stack is better, where only the thresholds differ.
+      const auto own = as_own_source(id, *form);
+      if (!suits(*form) || (own && !own->axis && suits(*own))) form = own;
+    }
   } else if (const auto staircase = graph.tensors[id].is_constant()
                                         ? staircase_onto(graph.tensors[id].constant)
                                         : std::nullopt) {
     form = StaircaseForm{id, std::nullopt, {*staircase}};
   }
-  return form && !form->axis && is_evenly_spaced(form->staircases[0]) ? form : std::nullopt;
+  return form && suits(*form) ? form : std::nullopt;
 }
 
-std::string try_binarize(const Graph& graph, Node& node, MatMul& product,
-                         const StaircaseForms& forms) {
-  const auto left = uniform_form(graph, node.inputs[0], forms);
-  const auto right = uniform_form(graph, node.inputs[1], forms);
-  if (!left || !right) return "its operands are not both binarized";
+MatMul::Bits make_bits(const Staircase& left, const Staircase& right) {
   std::vector<double> gains;
-  MatMul::Bits bits{make_binarizer(*left, 1, gains), make_binarizer(*right, 1, gains)};
+  MatMul::Bits bits{make_binarizer({.staircases = {left}}, 1, gains),
+                    make_binarizer({.staircases = {right}}, 1, gains)};
+  bits.scale = static_cast<float>(gains[0] * gains[1]);
+  return bits;
+}
+
+// Replaces product `index` with a concatenation of binary ones, one for each position along `axis`.
+void binarize_by_head(Graph& graph, const Links& links, std::size_t index, std::size_t axis,
+                      const StaircaseForm& left, const StaircaseForm& right) {
+  const std::string name = graph.nodes[index].name;
+  std::vector<TensorId> heads;
+  for (std::int64_t head = 0; head < graph.shape(left.source)[axis]; ++head) {
+    const TensorId a = take_head(graph, links, name, left.source, axis, head);
+    const TensorId b = take_head(graph, links, name, right.source, axis, head);
+    heads.push_back(
+        must(graph.add_node(name, MatMul{make_bits(left.at(head), right.at(head))}, {a, b})));
+  }
+  graph.nodes[index].op = Concat{static_cast<std::int32_t>(axis)};
+  graph.nodes[index].inputs = std::move(heads);
+}
+
+// Returns why not, or nothing if product `index` is now binary.
+std::string try_binarize_product(Graph& graph, const Links& links, std::size_t index,
+                                 const StaircaseForms& forms) {
+  Node& node = graph.nodes[index];
+  const auto left = matrix_form(graph, node.inputs[0], forms);
+  const auto right = matrix_form(graph, node.inputs[1], forms);
+  if (!left || !right) return "its operands are not both binarized";
+  if (const auto axis = left->axis ? left->axis : right->axis) {
+    if (right->axis.value_or(*axis) != *axis) return "its operands' levels differ along two axes";
+    if (node.checks_integers) return kWouldRoundIntegers;
+    binarize_by_head(graph, links, index, *axis, *left, *right);
+    return "";
+  }
+  MatMul::Bits bits = make_bits(left->at(0), right->at(0));
   if (node.checks_integers && !(is_exact(bits.left) && is_exact(bits.right)))
     return kWouldRoundIntegers;
-  bits.scale = static_cast<float>(gains[0] * gains[1]);
-  product.bits = std::move(bits);
+  node.op = MatMul{std::move(bits)};
   node.inputs = {left->source, right->source};
   return "";
 }
@@ -178,8 +219,9 @@ void binarize(Graph& graph) {
       const auto scaling = movable_scaling(graph, links, node);
       node.note = try_binarize(node, *conv, graph.shape(node.inputs[0]), forms);
       if (scaling && !conv->binarizer) binarize_before_scaling(graph, i, *scaling, forms);
-    } else if (auto* product = node.as<MatMul>()) {
-      node.note = try_binarize(graph, node, *product, forms);
+    } else if (node.as<MatMul>() != nullptr) {
+      std::string why_not = try_binarize_product(graph, links, i, forms);
+      graph.nodes[i].note = std::move(why_not);  // `node` may have moved
     }
   }
 }
