@@ -10,7 +10,7 @@ dabnn_part(converter
     import/ops_resize.cc import/ops_shape.cc import/reshape_layout.cc import/value.cc import/window.cc
     passes/align_twins.cc passes/binarize.cc passes/calibrate.cc passes/check_batch.cc
     passes/check_integers.cc passes/fold_flatten.cc passes/fold_pads.cc passes/fold_scales.cc
-    passes/heads.cc
+    passes/heads.cc passes/join_prelus.cc
     passes/pack_weights.cc passes/reinterpret.cc passes/split_over_concat.cc passes/tidy.cc
     passes/sink_reshapes.cc passes/use_given_int8.cc
     analysis/biases.cc analysis/bounds.cc analysis/find_staircases.cc analysis/move_staircases.cc

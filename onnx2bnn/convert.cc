@@ -40,6 +40,8 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
   after("import");
   check_integers(draft);
   after("check integers");
+  join_prelus(graph);
+  after("join PReLUs");
   binarize(graph);
   use_given_int8(draft);
   const auto warn = [&result](const std::vector<std::string>& warnings) {

@@ -19,6 +19,9 @@ std::vector<bool> check_batch(const Draft& draft, const std::vector<bool>& is_ba
 // below merge no such node with another, and round nothing in it.
 void check_integers(Draft& draft);
 
+// Makes one PRelu of Relu(x) - slope * Relu(-x), wherever the signs are written.
+void join_prelus(Graph& graph);
+
 // Makes binary each layer whose weights have two levels and whose input is a staircase, and
 // notes for each other layer why not. This comes before any folding, which would round differently
 // at the thresholds.
