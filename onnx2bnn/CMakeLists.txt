@@ -12,7 +12,7 @@ dabnn_part(converter
     passes/check_integers.cc passes/fold_flatten.cc passes/fold_pads.cc passes/fold_scales.cc
     passes/heads.cc passes/join_prelus.cc
     passes/pack_weights.cc passes/reinterpret.cc passes/split_over_concat.cc passes/tidy.cc
-    passes/sink_reshapes.cc passes/use_given_int8.cc
+    passes/sink_reshapes.cc passes/sink_scales.cc passes/use_given_int8.cc
     analysis/biases.cc analysis/bounds.cc analysis/find_staircases.cc analysis/move_staircases.cc
     analysis/piecewise.cc analysis/region.cc analysis/staircase.cc analysis/ties.cc
     analysis/two_levels.cc

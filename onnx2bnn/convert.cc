@@ -42,6 +42,8 @@ Conversion run(std::span<const std::uint8_t> onnx, const std::string& folder,
   after("check integers");
   join_prelus(graph);
   after("join PReLUs");
+  sink_scales(graph);
+  after("sink scales");
   binarize(graph);
   use_given_int8(draft);
   const auto warn = [&result](const std::vector<std::string>& warnings) {

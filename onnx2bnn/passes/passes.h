@@ -22,6 +22,10 @@ void check_integers(Draft& draft);
 // Makes one PRelu of Relu(x) - slope * Relu(-x), wherever the signs are written.
 void join_prelus(Graph& graph);
 
+// Moves a computed scale for each row past the transposes and reshapes before a layer with
+// two-level weights.
+void sink_scales(Graph& graph);
+
 // Makes binary each layer whose weights have two levels and whose input is a staircase, and
 // notes for each other layer why not. This comes before any folding, which would round differently
 // at the thresholds.
