@@ -19,6 +19,13 @@ std::vector<bool> check_batch(const Draft& draft, const std::vector<bool>& is_ba
 // below merge no such node with another, and round nothing in it.
 void check_integers(Draft& draft);
 
+// Makes one PRelu of Relu(x) - slope * Relu(-x), wherever the signs are written.
+void join_prelus(Graph& graph);
+
+// Moves a computed scale for each row past the transposes and reshapes before a layer with
+// two-level weights.
+void sink_scales(Graph& graph);
+
 // Makes binary each layer whose weights have two levels and whose input is a staircase, and
 // notes for each other layer why not. This comes before any folding, which would round differently
 // at the thresholds.
@@ -31,6 +38,10 @@ void use_given_int8(Draft& draft);
 
 // Merges zero padding into the convolution after it.
 void fold_pads(Graph& graph);
+
+// Moves a Reshape from between a layer and the element-wise nodes that could run inside it to after
+// them.
+void sink_reshapes(Graph& graph);
 
 // Keeps branches that share their weights rounding alike, so that they can cancel exactly.
 void align_twins(Graph& graph);
