@@ -83,7 +83,7 @@ std::string layer_details(const TimedLayer& layer, std::size_t room) {
 // Each layer takes two lines, so that its name has one to itself.
 std::string format_slowest(std::vector<TimedLayer> layers, std::size_t width) {
   const double total = total_ms(layers);
-  std::ranges::stable_sort(layers, std::greater(), &TimedLayer::ms);
+  std::ranges::sort(layers, {}, [](const TimedLayer& x) { return std::pair(-x.ms, x.info); });
   layers.resize(std::min(layers.size(), kSlowestLayers));
   Rows rows{{"ms", "share", "", "slowest layers"}};
   for (const TimedLayer& layer : layers) {
@@ -113,7 +113,8 @@ std::vector<OperationTotal> totals_by_operation(const std::vector<TimedLayer>& l
   std::vector<OperationTotal> totals;
   totals.reserve(by_name.size());
   for (const auto& [name, total] : by_name) totals.push_back(total);
-  std::ranges::stable_sort(totals, std::greater(), &OperationTotal::ms);
+  std::ranges::sort(totals, {},
+                    [](const OperationTotal& x) { return std::pair(-x.ms, x.operation); });
   return totals;
 }
 

@@ -113,8 +113,8 @@ void combine(const CombineTask& task) {
     case Arithmetic::kSubtract: return with([](X a, X b) { return a - b; });
     case Arithmetic::kMultiply: return with([](X a, X b) { return a * b; });
     case Arithmetic::kDivide: return with([](X a, X b) { return a / b; });
-    case Arithmetic::kMax: return with([](X a, X b) { return (a < b) | (b != b) ? b : a; });
-    case Arithmetic::kMin: return with([](X a, X b) { return (b < a) | (b != b) ? b : a; });
+    case Arithmetic::kMax: return with([](X a, X b) { return ((a < b) | (b != b)) ? b : a; });
+    case Arithmetic::kMin: return with([](X a, X b) { return ((b < a) | (b != b)) ? b : a; });
     case Arithmetic::kPRelu: return with([=](X a, X b) { return a < zero ? a * b : a; });
     case Arithmetic::kEqual: return with([=](X a, X b) { return a == b ? one : zero; });
     case Arithmetic::kLess: return with([=](X a, X b) { return a < b ? one : zero; });

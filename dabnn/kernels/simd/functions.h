@@ -32,7 +32,7 @@ struct Functions {
   DABNN_INLINE static Floats sign(Floats x) {
     // By the bits, since ARMv7 compares a subnormal number as a zero.
     const Integers size = bits(abs(x));
-    return (size > 0) & (size <= 0x7F800000) ? with_sign_of(x, of(1)) : x + of(0);
+    return ((size > 0) & (size <= 0x7F800000)) ? with_sign_of(x, of(1)) : x + of(0);
   }
 
   // From 2^23 on, floats are whole. Below, adding that much rounds the fraction off, halves to
