@@ -1,3 +1,4 @@
+// What the benchmarks of layers and of whole models share.
 #pragma once
 
 #include <benchmark/benchmark.h>

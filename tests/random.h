@@ -1,3 +1,4 @@
+// Seeded random numbers for property tests, the same on every platform.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Lets native code read a model or a frame that Java holds, whichever way Java holds it.
 #pragma once
 
 #include "support.h"

@@ -1,3 +1,4 @@
+// Reads a skel's file, so that tests can load it and check it as a phone's loader would.
 #pragma once
 
 #include <elf.h>

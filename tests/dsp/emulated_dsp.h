@@ -1,3 +1,4 @@
+// Stands in for the DSP itself: the shipped skel really runs, on an emulated Hexagon.
 #pragma once
 
 #include <sys/types.h>

@@ -1,3 +1,4 @@
+// What the fuzzers of both file formats do with the bytes that they are given.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// The entry that each fuzz target defines. libFuzzer calls it, or replay.cc does.
 #pragma once
 
 #include <cstddef>

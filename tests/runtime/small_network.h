@@ -1,3 +1,4 @@
+// A network for the tests that care about how it is run, not about what it computes.
 #pragma once
 
 #include "runtime/graph_maker.h"
