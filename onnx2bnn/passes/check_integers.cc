@@ -19,6 +19,17 @@ bool is_fragile(const Node& node) {
   return sums_products(node) || (combine != nullptr && combine->kind == CombineKind::kDiv);
 }
 
+// Cutting a float's fraction off is exact at any size, and so is moving the result. What computes
+// with it is checked in its turn, and an output takes NaN and the infinities by its own rules.
+bool only_casts(const Node& node, const Draft& draft, const std::vector<bool>& is_cast) {
+  if (node.as<Reshape>() != nullptr || node.as<Transpose>() != nullptr) {
+    return is_cast[node.inputs[0]];
+  }
+  const auto* unary = node.as<Unary>();
+  return unary != nullptr && unary->kind == UnaryKind::kTrunc &&
+         !draft.integers.contains(node.inputs[0]);
+}
+
 // Large terms may cancel, and leave a small result that has lost digits. So the same sum is taken
 // over the terms' sizes, and that is checked. It is never the smaller of the two, so taking their
 // minimum keeps it in the graph and changes nothing.
@@ -49,10 +60,12 @@ void check_integers(Draft& draft) {
   bounds.reserve(graph.tensors.size());
   for (const Tensor& tensor : graph.tensors) bounds.push_back(bound_of(tensor.constant));
   for (const Port& port : graph.inputs) bounds[port.tensor] = bound_of(port.type);
+  std::vector<bool> is_cast(graph.tensors.size());
   for (std::size_t i = 0, count = graph.nodes.size(); i < count; ++i) {
     Node& node = graph.nodes[i];
     double& bound = bounds[node.output] = bound_of(graph, node, bounds);
-    if (!draft.integers.contains(node.output)) continue;
+    is_cast[node.output] = only_casts(node, draft, is_cast);
+    if (is_cast[node.output] || !draft.integers.contains(node.output)) continue;
     const bool may_round = !(bound <= kLargestExactInteger);
     node.checks_integers = may_round || is_fragile(node);
     if (!may_round) continue;

@@ -118,3 +118,16 @@ def test_a_run_fails_on_an_index_that_is_out_of_range(product, index):
     check_exactly(product, model, np.int64([[0, 49, -50, 3]]))
     with pytest.raises(RefusedError, match=str(index)):
         product.run(np.int64([[0, 49, index, 3]]))
+
+
+@pytest.mark.parametrize("ending", ["y = Identity(n)", "y = Transpose(n)"])
+def test_a_float_that_is_only_cast_saturates(product, ending):
+    product.convert(parse(f"(float[2, 2] x) => (y) {{ n = Cast<to = 6>(x) {ending} }}"))
+    (y,) = product.run(np.array([[np.nan, np.inf], [np.inf, -(2.0**30)]], np.float32))
+    assert y.tolist() == [[0, 2**31 - 1], [2**31 - 1, -(2**30)]]
+
+
+def test_arithmetic_on_a_large_cast_float_is_checked(product):
+    product.convert(parse("(float[1] x) => (y) { n = Cast<to = 7>(x) y = Add(n, k) }", k=[1]))
+    with pytest.raises(RefusedError, match="integer result"):
+        product.run(np.array([2.0**30], np.float32))
