@@ -46,7 +46,10 @@ def test_another_thread_can_cancel(trainer):
     assert len(trainer.train(2)) == 2
 
 
-def test_ctrl_c_keeps_the_last_epoch(trainer):
+def test_ctrl_c_keeps_the_last_epoch(trainer, request):
+    # A job in the background starts with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     with pytest.raises(KeyboardInterrupt):
         trainer.train(on_epoch=lambda _: signal.raise_signal(signal.SIGINT))
     assert trainer.train(1, resume=True)[0].number == 2
