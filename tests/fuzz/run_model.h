@@ -13,6 +13,15 @@ namespace dabnn::fuzz {
 constexpr Limits kLimits{
     .tensor_elements = 1 << 15, .arena_bytes = 1 << 22, .nodes = 256, .weight_bytes = 1 << 24};
 
+// The two ways in which a sound model can meet values that have no right answer.
+inline bool refuses_values(const Status& status) {
+  const auto says = [&](const char* words) {
+    return status.message().find(words) != std::string::npos;
+  };
+  return status.code() == StatusCode::kInvalidArgument &&
+         (says("is out of range for an axis") || says("an integer result is about"));
+}
+
 // Whatever loads must run. The size picks the kernels, and the tensor to ask for.
 inline void load_and_run(std::span<const std::uint8_t> bytes) {
   static const std::vector<std::string> sets = instruction_sets();
@@ -38,8 +47,9 @@ inline void load_and_run(std::span<const std::uint8_t> bytes) {
            "the stored preprocessing fails");
   }
   FloatOutputs outputs(model.value());
-  expect(session->run(std::vector<Input>(values.begin(), values.end()), outputs.buffers).ok(),
-         "a model that loaded fails to run");
+  const Status status =
+      session->run(std::vector<Input>(values.begin(), values.end()), outputs.buffers);
+  expect(status.ok() || refuses_values(status), "a model that loaded fails to run");
 }
 
 }  // namespace dabnn::fuzz
