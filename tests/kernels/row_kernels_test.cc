@@ -1,4 +1,5 @@
 // The row kernels of every instruction set that this CPU runs, against plain loops and libm.
+#include <algorithm>
 #include <bit>
 #include <limits>
 
