@@ -2,6 +2,7 @@
 // through its examples, so `eval` can check every label first and then walk again to run them.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 
 #include "class_names.h"
@@ -22,5 +23,8 @@ Result<DataSet> open_folders(const std::string& root, const ClassNames& names,
 // An .npy file of images, or one for each input, with the classes in `options.labels`.
 Result<DataSet> open_arrays(const Options& options, const ClassNames& names,
                             Classifier& classifier);
+
+// Whether it is one of the files and folders that file managers leave about.
+bool is_clutter(const std::filesystem::path& path);
 
 }  // namespace dabnn::command

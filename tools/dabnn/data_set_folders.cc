@@ -12,13 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// File managers leave these about.
-bool is_clutter(const fs::path& path) {
-  const std::string name = path.filename();
-  return name.starts_with('.') || name == "__MACOSX" || name == "Thumbs.db" ||
-         name == "desktop.ini";
-}
-
 template <class Visit>
 Status for_each_entry(const fs::path& folder, Visit visit) {
   std::error_code error;
@@ -74,6 +67,12 @@ Result<std::vector<std::size_t>> number_folders(const std::vector<std::string>& 
 }
 
 }  // namespace
+
+bool is_clutter(const fs::path& path) {
+  const std::string name = path.filename();
+  return name.starts_with('.') || name == "__MACOSX" || name == "Thumbs.db" ||
+         name == "desktop.ini";
+}
 
 Result<DataSet> open_folders(const std::string& root, const ClassNames& names,
                              Classifier& classifier) {

@@ -6,6 +6,7 @@
 
 #include "class_list.h"
 #include "csv.h"
+#include "data_set.h"
 #include "errors.h"
 #include "image_format.h"
 #include "npy.h"
@@ -49,9 +50,7 @@ Result<std::vector<Path>> list_folder(const Path& folder) {
   std::vector<Path> entries;
   for (std::filesystem::directory_iterator it(folder, error), end; !error && it != end;
        it.increment(error)) {
-    const std::string name = it->path().filename();
-    if (name[0] != '.' && name != "__MACOSX" && name != "Thumbs.db" && name != "desktop.ini")
-      entries.push_back(it->path());
+    if (!is_clutter(it->path())) entries.push_back(it->path());
   }
   if (error)
     return Status(StatusCode::kIo, text("cannot read ", folder.string(), ": ", error.message()));
